@@ -1,0 +1,1 @@
+//! Evidence that a sampler is exact, and that a run has converged.

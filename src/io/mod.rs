@@ -1,0 +1,1 @@
+//! Files and pictures, each behind a cargo feature.

@@ -1,0 +1,3 @@
+//! Numerical building blocks that know nothing of nets.
+
+pub(crate) mod draw;
