@@ -1,0 +1,71 @@
+//! What every reader and writer shares: the size limit, and failures of the file system.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The most bytes that a reader accepts. The default is 8 GiB.
+///
+/// It bounds the size of a CSV, checkpoint or posterior file, and the memory that an `.npy` array takes
+/// once read, at eight bytes a value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SizeLimit {
+    /// The limit, in bytes.
+    pub bytes: u64,
+}
+
+impl Default for SizeLimit {
+    fn default() -> Self {
+        Self { bytes: 8 << 30 }
+    }
+}
+
+impl SizeLimit {
+    pub(super) fn check(self, path: &Path, bytes: u64) -> Result<(), FileError> {
+        if bytes > self.bytes {
+            return Err(FileError::TooLarge { path: path.into(), bytes, limit: self.bytes });
+        }
+        Ok(())
+    }
+}
+
+/// A file of any format could not be read or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum FileError {
+    /// The system refused to open or read the file, or had no memory for it.
+    #[error("cannot read {path}: {cause}")]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The system refused to create or write the file.
+    #[error("cannot write {path}: {cause}")]
+    Write {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The file is past the [`SizeLimit`].
+    #[error("{path} needs at least {bytes} bytes, more than the size limit of {limit}")]
+    TooLarge {
+        /// The file.
+        path: PathBuf,
+        /// A lower bound on what it needs.
+        bytes: u64,
+        /// The limit in force.
+        limit: u64,
+    },
+}
+
+impl FileError {
+    pub(super) fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Read { path: path.into(), cause }
+    }
+
+    pub(super) fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Write { path: path.into(), cause }
+    }
+}
