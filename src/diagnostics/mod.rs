@@ -1,1 +1,17 @@
 //! Evidence that a sampler is exact, and that a run has converged.
+//!
+//! Record each chain in a [`Trace`] and print the [`Summary`] of all of them. [`Mixing`] gives the same
+//! figures for any one quantity.
+
+mod drift;
+mod ess;
+mod mixing;
+mod problem;
+mod ranks;
+mod summary;
+mod trace;
+
+pub use mixing::{Figures, Mixing};
+pub use problem::Problem;
+pub use summary::{Statistic, Summary};
+pub use trace::Trace;

@@ -1,0 +1,86 @@
+//! Reasons to distrust a run, in plain words.
+
+use std::fmt;
+
+use super::Summary;
+
+/// One reason why a run does not count as converged.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub enum Problem {
+    /// The shortest chain has fewer than [`Summary::MIN_DRAWS`] draws.
+    TooFewDraws {
+        /// Its length.
+        draws: usize,
+    },
+    /// No statistic ever changed, so there is nothing to judge by.
+    NothingMoved,
+    /// A statistic was infinite.
+    NotFinite {
+        /// The statistic.
+        name: String,
+    },
+    /// The log density, the depth or a width moves one way to the end of a chain.
+    Drifting {
+        /// The statistic.
+        name: String,
+        /// The first chain in which it does, counted from 0.
+        chain: usize,
+        /// Its mean over the chain's first quarter.
+        from: f64,
+        /// Its mean over the last quarter.
+        to: f64,
+    },
+    /// R-hat is above [`Summary::MAX_RHAT`].
+    Disagreement {
+        /// The statistic.
+        name: String,
+        /// Its R-hat.
+        rhat: f64,
+    },
+    /// The bulk or tail effective sample size is below [`Summary::MIN_ESS`].
+    LowEss {
+        /// The statistic.
+        name: String,
+        /// The smaller of the two.
+        ess: f64,
+    },
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::TooFewDraws { draws } => {
+                write!(
+                    f,
+                    "too short to judge: each chain needs {} draws, and the shortest has {draws}",
+                    Summary::MIN_DRAWS
+                )
+            }
+            Self::NothingMoved => write!(f, "no statistic ever changed"),
+            Self::NotFinite { name } => write!(f, "{name} was infinite in some draws"),
+            Self::Drifting { name, chain, from, to } => {
+                let direction = if to > from { "climbing" } else { "falling" };
+                write!(
+                    f,
+                    "{name} is still {direction} in chain {}, from about {from:.1} to {to:.1}",
+                    chain + 1
+                )
+            }
+            Self::Disagreement { name, rhat } => write!(
+                f,
+                "{name} differs between chains or their halves: R-hat is {rhat:.3}, above {}",
+                Summary::MAX_RHAT
+            ),
+            Self::LowEss { name, ess } => {
+                write!(
+                    f,
+                    "{name} mixes slowly: {:.0} effective draws, fewer than {}",
+                    ess.floor(),
+                    Summary::MIN_ESS
+                )
+            }
+        }
+    }
+}
