@@ -1,11 +1,48 @@
 //! Distributions over edge matrices and cascades of them.
+//!
+//! | Prior | Over | Hidden layers in a net |
+//! | --- | --- | --- |
+//! | [`BetaBernoulli`] | a [`BinaryMatrix`] | one, of bounded width |
+//! | [`Ibp`] | a [`BinaryMatrix`] | one, of unbounded width |
+//! | [`IbpStack`] | a [`Structure`] | up to a set number, of unbounded width |
+//! | [`CascadingIbp`] | a [`Structure`] | any number, of unbounded width |
+//! | [`FixedStructure`] | a [`Structure`] | as given |
+//!
+//! Each drives a net through [`StructurePrior`]. The first two are also a [`MatrixPrior`], which has
+//! their draws, probabilities and moments, and the steps for an MCMC loop of your own.
 
+pub mod cascade;
 mod counts;
+mod error;
+mod finite;
+mod fixed;
+mod hyperprior;
+pub mod ibp;
+mod joint;
 mod limits;
+mod matrix;
+mod matrix_prior;
+mod stack;
 mod structure;
 mod structure_prior;
+mod urn;
+mod widths;
+#[cfg(feature = "serde")]
+mod wire;
 
+#[doc(inline)]
+pub use cascade::CascadingIbp;
 pub use counts::ChildCounts;
+pub use error::PriorError;
+pub use finite::BetaBernoulli;
+pub use fixed::FixedStructure;
+pub use hyperprior::Hyperprior;
+#[doc(inline)]
+pub use ibp::Ibp;
+pub use joint::draw_structure;
 pub use limits::Limits;
-pub use structure::Structure;
+pub use matrix::{BinaryMatrix, Labelling};
+pub use matrix_prior::{Matrices, MatrixPrior};
+pub use stack::IbpStack;
+pub use structure::{Edge, Structure};
 pub use structure_prior::StructurePrior;
