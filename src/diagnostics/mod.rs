@@ -13,5 +13,7 @@ mod trace;
 
 pub use mixing::{Figures, Mixing};
 pub use problem::Problem;
+#[cfg(feature = "pictures")]
+pub(crate) use summary::brief;
 pub use summary::{Statistic, Summary};
 pub use trace::Trace;

@@ -158,8 +158,8 @@ impl fmt::Display for Summary {
     }
 }
 
-/// A number that fits a column of the table.
-fn brief(value: f64) -> String {
+/// A number that fits a column of a table or the side of a plot.
+pub(crate) fn brief(value: f64) -> String {
     match value.abs() {
         0.0 | 0.01..1e3 => format!("{value:.3}"),
         1e3..1e8 => format!("{value:.0}"),

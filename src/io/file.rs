@@ -1,6 +1,6 @@
 //! What every reader and writer shares: the size limit, and failures of the file system.
 
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 /// The most bytes that a reader accepts. The default is 8 GiB.
@@ -20,12 +20,28 @@ impl Default for SizeLimit {
 }
 
 impl SizeLimit {
+    /// The whole file. A pipe, which states no length, is read only until it passes the limit.
+    #[cfg(feature = "csv")]
+    pub(super) fn read(self, path: &Path) -> Result<Vec<u8>, FileError> {
+        let mut file = std::fs::File::open(path).map_err(FileError::reading(path))?;
+        self.check(path, file.metadata().map_err(FileError::reading(path))?.len())?;
+        let bytes = read_up_to(self.bytes.saturating_add(1), &mut file, path)?;
+        self.check(path, bytes.len() as u64).map(|()| bytes)
+    }
+
     pub(super) fn check(self, path: &Path, bytes: u64) -> Result<(), FileError> {
         if bytes > self.bytes {
             return Err(FileError::TooLarge { path: path.into(), bytes, limit: self.bytes });
         }
         Ok(())
     }
+}
+
+/// The next `count` bytes, or all that are left. Memory follows what is there, not what is asked for.
+pub(super) fn read_up_to(count: u64, reader: &mut impl Read, path: &Path) -> Result<Vec<u8>, FileError> {
+    let mut bytes = Vec::new();
+    reader.take(count).read_to_end(&mut bytes).map_err(FileError::reading(path))?;
+    Ok(bytes)
 }
 
 /// A file of any format could not be read or written.

@@ -2,12 +2,20 @@
 //!
 //! | Module | Feature | For |
 //! | --- | --- | --- |
+//! | `csv` | `csv` | tables of numbers and categories, and traces for ArviZ |
 //! | `npy` | `npy` | matrices and stacks of images in NumPy's format |
+//! | `pictures` | `pictures` | grids of images, drawings of nets, plots of traces |
 
-#[cfg(feature = "npy")]
+#[cfg(any(feature = "checkpoint", feature = "csv", feature = "npy", feature = "pictures"))]
+#[cfg_attr(
+    not(any(feature = "checkpoint", feature = "csv", feature = "npy")),
+    allow(dead_code, reason = "pictures are only written")
+)]
 mod file;
 #[cfg(feature = "npy")]
 pub mod npy;
+#[cfg(feature = "pictures")]
+pub mod pictures;
 
-#[cfg(feature = "npy")]
+#[cfg(any(feature = "checkpoint", feature = "csv", feature = "npy", feature = "pictures"))]
 pub use file::{FileError, SizeLimit};

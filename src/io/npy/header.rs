@@ -9,7 +9,8 @@ use std::path::Path;
 use npyz::NpyHeader;
 
 use super::NpyError;
-use crate::io::{FileError, SizeLimit};
+use crate::io::SizeLimit;
+use crate::io::file::read_up_to;
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy refuses longer headers too.
@@ -21,10 +22,7 @@ pub(super) fn read_header(
     path: &Path,
     limit: SizeLimit,
 ) -> Result<(NpyHeader, u64), NpyError> {
-    let mut next = |count: u64| {
-        let mut bytes = Vec::new();
-        reader.take(count).read_to_end(&mut bytes).map(|_| bytes).map_err(FileError::reading(path))
-    };
+    let mut next = |count| read_up_to(count, reader, path);
     let opening = next(8)?;
     let Some(&[major_version, _]) = opening.strip_prefix(MAGIC) else {
         return Err(NpyError::NotNpy { path: path.into() });

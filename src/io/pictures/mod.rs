@@ -1,0 +1,15 @@
+//! Pictures: grids of images as PNG, nets as SVG or DOT, and traces as SVG.
+
+mod colour;
+mod dot;
+mod error;
+mod grid;
+mod net;
+mod net_svg;
+mod svg;
+mod traces;
+
+pub use error::PictureError;
+pub use grid::{ImageGrid, Scale};
+pub use net::NetDrawing;
+pub use traces::plot_traces;
