@@ -6,6 +6,8 @@
 //! | `npy` | `npy` | matrices and stacks of images in NumPy's format |
 //! | `pictures` | `pictures` | grids of images, drawings of nets, plots of traces |
 
+#[cfg(feature = "csv")]
+pub mod csv;
 #[cfg(any(feature = "checkpoint", feature = "csv", feature = "npy", feature = "pictures"))]
 #[cfg_attr(
     not(any(feature = "checkpoint", feature = "csv", feature = "npy")),

@@ -1,6 +1,10 @@
 //! Files and pictures, through the public API.
 #![cfg(any(feature = "csv", feature = "npy", feature = "pictures"))]
 
+#[cfg(feature = "csv")]
+mod csv_reading;
+#[cfg(feature = "csv")]
+mod csv_writing;
 #[cfg(feature = "npy")]
 mod npy;
 #[cfg(feature = "pictures")]
