@@ -8,6 +8,9 @@
 
 #[cfg(feature = "csv")]
 pub mod csv;
+#[cfg(feature = "checkpoint")]
+#[allow(dead_code, reason = "no payload is saved yet")]
+mod envelope;
 #[cfg(any(feature = "checkpoint", feature = "csv", feature = "npy", feature = "pictures"))]
 #[cfg_attr(
     not(any(feature = "checkpoint", feature = "csv", feature = "npy")),
@@ -19,5 +22,7 @@ pub mod npy;
 #[cfg(feature = "pictures")]
 pub mod pictures;
 
+#[cfg(feature = "checkpoint")]
+pub use envelope::{SavedFileError, SavedKind};
 #[cfg(any(feature = "checkpoint", feature = "csv", feature = "npy", feature = "pictures"))]
 pub use file::{FileError, SizeLimit};

@@ -1,0 +1,147 @@
+//! The frame around a saved checkpoint or posterior. postcard alone would decode a damaged file.
+//!
+//! A file is [`MAGIC`], the version (`u32`), the kind (`u32`), the payload's length (`u64`), the payload,
+//! and the CRC-32 of all that (`u32`). Integers are little-endian.
+
+mod error;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+
+use atomic_write_file::AtomicWriteFile;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::file::read_up_to;
+use super::{FileError, SizeLimit};
+pub use error::SavedFileError;
+
+/// The high bit and the line ends show up a transfer in text mode.
+const MAGIC: &[u8; 8] = b"\x89CIBP\r\n\n";
+const VERSION: u32 = 1;
+const HEADER_BYTES: u64 = 24;
+const CHECKSUM_BYTES: u64 = 4;
+
+/// What a saved file holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum SavedKind {
+    /// A run that can be resumed.
+    Checkpoint = 1,
+    /// Kept draws that can be queried.
+    Posterior = 2,
+}
+
+impl fmt::Display for SavedKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Checkpoint => "checkpoint",
+            Self::Posterior => "posterior",
+        })
+    }
+}
+
+/// Replaces the file atomically: after any failure or crash it is the old file or the new one.
+pub(crate) fn save<T: Serialize + ?Sized>(
+    path: &Path,
+    kind: SavedKind,
+    value: &T,
+) -> Result<(), SavedFileError> {
+    let payload = postcard::to_stdvec(value).map_err(|error| SavedFileError::Unencodable {
+        path: path.into(),
+        kind,
+        reason: error.to_string(),
+    })?;
+    let length = (payload.len() as u64).to_le_bytes();
+    let header = [&MAGIC[..], &VERSION.to_le_bytes(), &(kind as u32).to_le_bytes(), &length].concat();
+    let parts = [&header[..], &payload, &checksum(&header, &payload)];
+    Ok(replace(path, |file| parts.iter().try_for_each(|part| file.write_all(part)))
+        .map_err(FileError::writing(path))?)
+}
+
+pub(crate) fn load<T: DeserializeOwned>(
+    path: &Path,
+    kind: SavedKind,
+    limit: SizeLimit,
+) -> Result<T, SavedFileError> {
+    let (code, payload) = unwrap(path, limit)?;
+    let invalid = |reason| SavedFileError::InvalidContents { path: path.into(), kind, reason };
+    match [SavedKind::Checkpoint, SavedKind::Posterior].into_iter().find(|&found| found as u32 == code) {
+        Some(found) if found == kind => {}
+        Some(found) => return Err(SavedFileError::WrongKind { path: path.into(), expected: kind, found }),
+        None => return Err(invalid(format!("its kind is {code}"))),
+    }
+    match postcard::take_from_bytes(&payload) {
+        Ok((value, [])) => Ok(value),
+        Ok((_, rest)) => Err(invalid(format!("{} bytes are left over", rest.len()))),
+        Err(error) => Err(invalid(error.to_string())),
+    }
+}
+
+/// The kind's code and the payload of a sound file.
+fn unwrap(path: &Path, limit: SizeLimit) -> Result<(u32, Vec<u8>), SavedFileError> {
+    let mut file = File::open(path).map_err(FileError::reading(path))?;
+    let header = read_up_to(HEADER_BYTES, &mut file, path)?;
+    let truncated = |expected, found: usize| SavedFileError::Truncated {
+        path: path.into(),
+        expected,
+        found: found as u64,
+    };
+    if header.iter().zip(MAGIC).any(|(found, expected)| found != expected) {
+        return Err(SavedFileError::Foreign { path: path.into() });
+    }
+    let Some((version, code, length)) = header_fields(&header) else {
+        return Err(truncated(HEADER_BYTES, header.len()));
+    };
+    // A later version may lay out the rest in another way.
+    if version > VERSION {
+        return Err(SavedFileError::NewerVersion { path: path.into(), found: version });
+    }
+
+    let expected = length.saturating_add(HEADER_BYTES + CHECKSUM_BYTES);
+    limit.check(path, expected)?;
+    let mut payload = read_up_to(expected - HEADER_BYTES + 1, &mut file, path)?;
+    let found = header.len() + payload.len();
+    if (found as u64) < expected {
+        return Err(truncated(expected, found));
+    }
+    if found as u64 > expected {
+        return Err(SavedFileError::TrailingBytes { path: path.into(), expected });
+    }
+    if payload.split_off(length as usize) != checksum(&header, &payload) {
+        return Err(SavedFileError::Damaged { path: path.into() });
+    }
+    Ok((code, payload))
+}
+
+fn header_fields(header: &[u8]) -> Option<(u32, u32, u64)> {
+    let (version, rest) = header.get(MAGIC.len()..)?.split_first_chunk()?;
+    let (code, length) = rest.split_first_chunk()?;
+    Some((
+        u32::from_le_bytes(*version),
+        u32::from_le_bytes(*code),
+        u64::from_le_bytes(*length.first_chunk()?),
+    ))
+}
+
+fn checksum(header: &[u8], payload: &[u8]) -> [u8; 4] {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(header);
+    hasher.update(payload);
+    hasher.finalize().to_le_bytes()
+}
+
+fn replace(path: &Path, write: impl FnOnce(&mut AtomicWriteFile) -> io::Result<()>) -> io::Result<()> {
+    // Renaming over a link or a device would replace it, instead of writing to what it stands for.
+    let target = path.canonicalize().unwrap_or_else(|_| path.into());
+    if target.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
+    }
+    let mut file = AtomicWriteFile::open(target)?;
+    write(&mut file)?;
+    file.commit()
+}
