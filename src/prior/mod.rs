@@ -9,7 +9,8 @@
 //! | [`FixedStructure`] | a [`Structure`] | as given |
 //!
 //! Each drives a net through [`StructurePrior`]. The first two are also a [`MatrixPrior`], which has
-//! their draws, probabilities and moments, and the steps for an MCMC loop of your own.
+//! their draws, probabilities and moments, and the steps for an MCMC loop of your own. [`StickBreaking`]
+//! builds the IBP from explicit weights.
 
 pub mod cascade;
 mod counts;
@@ -23,6 +24,9 @@ mod limits;
 mod matrix;
 mod matrix_prior;
 mod stack;
+mod sticks;
+#[cfg(feature = "proptest")]
+pub mod strategy;
 mod structure;
 mod structure_prior;
 mod urn;
@@ -44,5 +48,6 @@ pub use limits::Limits;
 pub use matrix::{BinaryMatrix, Labelling};
 pub use matrix_prior::{Matrices, MatrixPrior};
 pub use stack::IbpStack;
+pub use sticks::StickBreaking;
 pub use structure::{Edge, Structure};
 pub use structure_prior::StructurePrior;

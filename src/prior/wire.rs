@@ -6,7 +6,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::error::within;
 use super::hyperprior::Hyperparameter;
-use super::{BetaBernoulli, BinaryMatrix, CascadingIbp, Hyperprior, Ibp, PriorError, Structure};
+use super::sticks::Construction;
+use super::{
+    BetaBernoulli, BinaryMatrix, CascadingIbp, Hyperprior, Ibp, PriorError, StickBreaking, Structure,
+};
 
 trait Saved: Sized {
     type Form;
@@ -30,7 +33,7 @@ macro_rules! serde_through_form {
     )*};
 }
 
-serde_through_form!(Hyperprior, Ibp, BetaBernoulli, CascadingIbp, BinaryMatrix, Structure);
+serde_through_form!(Hyperprior, Ibp, BetaBernoulli, CascadingIbp, StickBreaking, BinaryMatrix, Structure);
 
 #[derive(Serialize, Deserialize)]
 enum HyperpriorForm {
@@ -153,6 +156,21 @@ fn moved(name: &'static str, given: Hyperparameter, value: f64) -> Result<Hyperp
         within(name, value, given.value..=given.value)?;
     }
     Hyperparameter { value, ..given }.with_prior(name, given.prior)
+}
+
+impl Saved for StickBreaking {
+    type Form = Construction;
+
+    fn save(&self) -> Construction {
+        self.construction
+    }
+
+    fn load(form: Construction) -> Result<Self, PriorError> {
+        match form {
+            Construction::Ordered { alpha } => Self::ordered(alpha),
+            Construction::Rounds { alpha, beta } => Self::rounds(alpha, beta),
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
