@@ -235,4 +235,8 @@ impl StructurePrior for CascadingIbp {
     fn hyperparameters(&self, layer: usize) -> Vec<(&'static str, f64)> {
         self.layer(layer).hyperparameters(0)
     }
+
+    fn as_ibp(&self, layer: usize) -> Option<&Ibp> {
+        Some(self.layer(layer))
+    }
 }

@@ -149,6 +149,10 @@ impl Ibp {
         1.0 + self.urn().passed * growth
     }
 
+    pub(super) fn draw_dish_count<R: Rng + ?Sized>(&self, customers: usize, rng: &mut R) -> usize {
+        draw::poisson(self.expected_dishes(customers), rng)
+    }
+
     /// Draws a matrix given its size. `budget` is the running total of edges, and its limit.
     pub(super) fn draw_columns<R: Rng + ?Sized>(
         &self,
@@ -194,7 +198,7 @@ impl MatrixPrior for Ibp {
         rng: &mut R,
     ) -> Result<BinaryMatrix, PriorError> {
         limits.check_customers(customers)?;
-        let dishes = draw::poisson(self.expected_dishes(customers), rng);
+        let dishes = self.draw_dish_count(customers, rng);
         limits.check(dishes.min(1), dishes, dishes)?;
         self.draw_columns((customers, dishes), (&mut 0, limits), rng)
     }
@@ -260,5 +264,9 @@ impl StructurePrior for Ibp {
 
     fn hyperparameters(&self, layer: usize) -> Vec<(&'static str, f64)> {
         if layer == 0 { vec![("alpha", self.alpha()), ("beta", self.beta())] } else { Vec::new() }
+    }
+
+    fn as_ibp(&self, layer: usize) -> Option<&Ibp> {
+        self.allows_parents(layer).then_some(self)
     }
 }

@@ -3,15 +3,15 @@
 use rand::Rng;
 use rand::seq::SliceRandom;
 
-use super::{BinaryMatrix, Labelling, Limits, PriorError, Structure, StructurePrior};
+use super::{BinaryMatrix, Ibp, Labelling, Limits, PriorError, Structure, StructurePrior};
 
 /// One forward draw of a prior's hyperparameters and then a structure, through the trait alone.
 ///
 /// On success the prior's layers are open to match the structure. Repeating the call until it succeeds
 /// draws from the joint prior restricted to the limits and to the hyperparameters' bounds.
 ///
-/// Units are seated one at a time, so a layer costs its width times that of the next. At given α and β,
-/// [`CascadingIbp::draw`](super::CascadingIbp::draw) is faster.
+/// A layer that [follows an IBP](StructurePrior::as_ibp) costs time linear in its edges. Any other is
+/// [seated](StructurePrior::seat) unit by unit, which costs its width times that of the next.
 ///
 /// # Errors
 /// If the draw breaks a limit or a hyperparameter's bound, or there is no visible unit, or the prior's
@@ -37,19 +37,46 @@ pub fn draw_structure(
         (0..=structure.depth()).try_for_each(|layer| open(prior, layer, rng))?;
         return Ok(structure);
     }
-    let mut matrices = Vec::new();
-    let (mut width, mut edges) = (visible, 0);
+    let mut layers = Vec::new();
+    let (mut width, mut edges) = (visible, 0_usize);
     while width > 0 {
-        let layer = matrices.len();
+        let layer = layers.len();
         open(prior, layer, rng)?;
         if !prior.allows_parents(layer) {
             break;
         }
-        let matrix = seat_layer(prior, layer, width, (&mut edges, limits), rng)?;
-        width = matrix.ncols();
-        matrices.push(matrix);
+        if let Some(&ibp) = prior.as_ibp(layer) {
+            let parents = ibp.draw_dish_count(width, rng);
+            edges = edges.saturating_add(parents);
+            limits.check(layer + parents.min(1), parents, edges)?;
+            layers.push(Layer::Counted { ibp, children: width, parents });
+            width = parents;
+        } else {
+            let matrix = seat_layer(prior, layer, width, (&mut edges, limits), rng)?;
+            width = matrix.ncols();
+            layers.push(Layer::Seated(matrix));
+        }
     }
-    Structure::from_matrices(visible, matrices)
+    let matrices = layers.into_iter().map(|layer| match layer {
+        Layer::Seated(matrix) => Ok(matrix),
+        Layer::Counted { ibp, children, parents } => {
+            edges -= parents;
+            ibp.draw_columns((children, parents), (&mut edges, limits), rng)
+        }
+    });
+    Structure::from_matrices(visible, matrices.collect::<Result<Vec<_>, _>>()?)
+}
+
+/// A layer of a draw in progress.
+enum Layer {
+    Seated(BinaryMatrix),
+    /// Its edges wait until every width is known, so that an endless cascade fails fast. Until then each
+    /// parent counts as one edge.
+    Counted {
+        ibp: Ibp,
+        children: usize,
+        parents: usize,
+    },
 }
 
 fn open(prior: &mut dyn StructurePrior, layer: usize, rng: &mut dyn Rng) -> Result<(), PriorError> {

@@ -124,4 +124,8 @@ impl StructurePrior for IbpStack {
     fn hyperparameters(&self, layer: usize) -> Vec<(&'static str, f64)> {
         self.layer(layer).map_or_else(Vec::new, |ibp| ibp.hyperparameters(0))
     }
+
+    fn as_ibp(&self, layer: usize) -> Option<&Ibp> {
+        self.layer(layer)
+    }
 }

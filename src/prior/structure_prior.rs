@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use rand::{Rng, RngExt};
 
-use super::{ChildCounts, Structure};
+use super::{ChildCounts, Ibp, Structure};
 use crate::math::draw;
 
 /// A prior over layered structures, exchangeable in the units of each layer.
@@ -77,6 +77,12 @@ pub trait StructurePrior: Debug + Send + Sync + 'static {
     /// The hyperparameters that govern an open `layer`, by name, for traces and tests.
     fn hyperparameters(&self, _layer: usize) -> Vec<(&'static str, f64)> {
         Vec::new()
+    }
+
+    /// The IBP that the edges above an open `layer` follow, if they follow one. It is only a shortcut:
+    /// a forward draw then takes time linear in edges, instead of seating unit after unit.
+    fn as_ibp(&self, _layer: usize) -> Option<&Ibp> {
+        None
     }
 
     /// The one structure that this prior allows, if there is only one. A net starts there and stays.

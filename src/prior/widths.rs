@@ -3,7 +3,6 @@
 use rand::Rng;
 
 use super::{CascadingIbp, Ibp, Limits, MatrixPrior, PriorError};
-use crate::math::draw;
 use crate::math::special::ln_factorial;
 
 /// Most terms that the distribution of depth may sum: about half a second's work.
@@ -111,7 +110,7 @@ impl Walk<'_> {
     ) -> Option<Result<T, PriorError>> {
         let ibp = self.cascade.layer(self.layer);
         let children = std::mem::take(&mut self.width);
-        let parents = draw::poisson(ibp.expected_dishes(children), rng);
+        let parents = ibp.draw_dish_count(children, rng);
         if parents == 0 {
             return None;
         }

@@ -61,6 +61,61 @@ impl StructurePrior for Minimal {
     }
 }
 
+/// A prior whose two lowest layers are seated by its own `seat`, and whose others take the shortcut.
+#[derive(Debug)]
+struct Seated<P>(P);
+
+impl<P: StructurePrior> StructurePrior for Seated<P> {
+    fn edge_odds(&self, _: usize, _: usize, _: usize) -> f64 {
+        unreachable!("only the default `seat` asks")
+    }
+
+    fn birth_rate(&self, _: usize, _: usize, _: usize) -> f64 {
+        unreachable!("only the default `seat` asks")
+    }
+
+    fn ln_layer(&self, layer: usize, width: usize, children: &[usize]) -> f64 {
+        self.0.ln_layer(layer, width, children)
+    }
+
+    fn allows_parents(&self, layer: usize) -> bool {
+        self.0.allows_parents(layer)
+    }
+
+    fn seat(
+        &self,
+        layer: usize,
+        width: usize,
+        children: &[usize],
+        taken: &mut Vec<usize>,
+        rng: &mut dyn rand::Rng,
+    ) -> usize {
+        self.0.seat(layer, width, children, taken, rng)
+    }
+
+    fn as_ibp(&self, layer: usize) -> Option<&Ibp> {
+        self.0.as_ibp(layer).filter(|_| layer >= 2)
+    }
+}
+
+#[test]
+fn seating_unit_by_unit_follows_the_log_probability() {
+    let (limits, rng) = (Limits::default(), &mut rng(5));
+    let stack = IbpStack::from_cascade(3, uneven_cascade());
+    assert_drawn_from(&stack, || draw_structure(&mut Seated(stack.clone()), 2, &limits, rng));
+}
+
+#[test]
+fn a_limit_on_edges_removes_only_the_structures_past_it() {
+    let (limits, rng) = (Limits { edges: 3, ..Limits::default() }, &mut rng(6));
+    let mut prior = Seated(uneven_cascade());
+    let within = small_structures(3).into_iter().filter(|structure| structure.edge_count() <= limits.edges);
+    let chances: Vec<_> =
+        within.map(|structure| (Some(structure.clone()), structure.ln_pmf_labelled(&prior).exp())).collect();
+    assert_frequencies(chances.clone(), 50_000, || draw_structure(&mut prior, 2, &limits, rng).ok());
+    assert_frequencies(chances, 50_000, || draw_structure(&mut prior.0, 2, &limits, rng).ok());
+}
+
 #[test]
 fn forward_draws_of_the_other_priors_follow_their_log_probabilities() {
     let (limits, rng) = (Limits::default(), &mut rng(2));
