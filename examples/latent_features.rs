@@ -147,6 +147,7 @@ fn main() -> Result<(), PriorError> {
     Ok(())
 }
 
+/// The false-alarm rate is about one seed in 30, when the last draw holds an extra, faint feature.
 #[test]
 fn recovers_the_planted_features() {
     let [planted, inferred] = plant_and_recover(1).unwrap();
