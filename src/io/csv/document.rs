@@ -1,5 +1,6 @@
 //! A file that has been read, and writing it back with its gaps filled.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use super::column::{Column, Role};
@@ -73,10 +74,11 @@ impl Document {
     pub fn write_filled(&self, path: impl AsRef<Path>, filled: &Table) -> Result<(), CsvError> {
         let path = path.as_ref();
         let modelled = self.columns.iter().filter(|column| !matches!(column.role, Role::Passed(_)));
+        let filled: HashMap<&str, &Values> = filled.columns().collect();
         let mut sources = Vec::new();
         for (column, (name, own)) in modelled.zip(self.table.columns()) {
             let fits = |values: &&Values| values.len() == own.len() && kind_of(values) == kind_of(own);
-            let values = filled.column(name).filter(fits).ok_or_else(|| CsvError::TableMismatch {
+            let values = filled.get(name).copied().filter(fits).ok_or_else(|| CsvError::TableMismatch {
                 path: path.into(),
                 column: name.into(),
                 rows: own.len(),

@@ -116,6 +116,12 @@ fn swallows_rows(raw: &str, quote: u8) -> bool {
 
 /// Also removes what exports leave unseen: padding NULs, zero-width spaces and stray byte-order marks.
 fn trim(text: &str) -> &str {
+    if let [first, .., last] = text.as_bytes()
+        && first.is_ascii_graphic()
+        && last.is_ascii_graphic()
+    {
+        return text;
+    }
     text.trim_matches(|character: char| {
         character.is_whitespace() || matches!(character, '\0' | '\u{200b}' | '\u{feff}')
     })

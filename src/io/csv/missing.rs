@@ -14,25 +14,34 @@ const DOUBTFUL: &[&str] = &[
 pub(super) struct Missing {
     anywhere: Vec<String>,
     among_numbers: &'static [&'static str],
+    /// The last bytes of all spellings, in lower case. They clear most cells without a search.
+    endings: [bool; 256],
 }
 
 impl Default for Missing {
     fn default() -> Self {
-        Self { anywhere: CLEAR.iter().map(|&spelling| spelling.into()).collect(), among_numbers: DOUBTFUL }
+        Self::new(CLEAR.iter().map(|&spelling| spelling.into()).collect(), DOUBTFUL)
     }
 }
 
 impl Missing {
     pub fn only(spellings: Vec<String>) -> Self {
-        Self { anywhere: spellings, among_numbers: &[] }
+        Self::new(spellings, &[])
+    }
+
+    fn new(anywhere: Vec<String>, among_numbers: &'static [&'static str]) -> Self {
+        let mut endings = [false; 256];
+        let spellings = anywhere.iter().map(String::as_str).chain(among_numbers.iter().copied());
+        spellings.filter_map(ending).for_each(|ending| endings[ending] = true);
+        Self { anywhere, among_numbers, endings }
     }
 
     pub fn anywhere(&self, cell: &str) -> bool {
-        cell.is_empty() || self.anywhere.iter().any(|spelling| spelling.eq_ignore_ascii_case(cell))
+        self.is_among(&self.anywhere, cell)
     }
 
     pub fn among_numbers(&self, cell: &str) -> bool {
-        self.anywhere(cell) || self.among_numbers.iter().any(|spelling| spelling.eq_ignore_ascii_case(cell))
+        self.anywhere(cell) || self.is_among(self.among_numbers, cell)
     }
 
     /// A file that has a doubtful spelling among its numbers means the same by it among its labels.
@@ -41,4 +50,15 @@ impl Missing {
             self.anywhere.push(cell.into());
         }
     }
+
+    fn is_among(&self, spellings: &[impl AsRef<str>], cell: &str) -> bool {
+        ending(cell).is_none_or(|ending| {
+            self.endings[ending]
+                && spellings.iter().any(|spelling| spelling.as_ref().eq_ignore_ascii_case(cell))
+        })
+    }
+}
+
+fn ending(text: &str) -> Option<usize> {
+    text.as_bytes().last().map(|byte| byte.to_ascii_lowercase().into())
 }

@@ -18,6 +18,9 @@ impl Symbol {
     /// Takes the symbol off `12%`, `5 €`, `$5` or `-$5`.
     pub fn split(cell: &str) -> (Option<Self>, Cow<'_, str>) {
         let unsigned = cell.strip_prefix('-').unwrap_or(cell);
+        if let [b'0'..=b'9', .., b'0'..=b'9'] = unsigned.as_bytes() {
+            return (None, cell.into());
+        }
         if let Some(rest) = cell.strip_suffix(SYMBOLS) {
             (cell.chars().next_back().map(|sign| Self { sign, leads: false }), rest.trim_end().into())
         } else if let Some(rest) = unsigned.strip_prefix(SYMBOLS) {
