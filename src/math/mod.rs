@@ -1,4 +1,9 @@
 //! Numerical building blocks that know nothing of nets.
 
+pub(crate) mod components;
 pub(crate) mod draw;
+pub(crate) mod gaussian;
+pub(crate) mod lanes;
+pub(crate) mod parallel;
+pub(crate) mod slices;
 pub(crate) mod special;

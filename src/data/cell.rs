@@ -1,0 +1,151 @@
+//! One cell's distribution, given the inputs to its visible units.
+
+use rand::Rng;
+use rand_distr::Distribution;
+
+use super::{Coding, Column, Constraint};
+use crate::math::slices::ln_sum_exp;
+use crate::math::{draw, gaussian};
+
+/// Draws of all a category's units tried, before settling for Gibbs scans.
+const WINNER_TRIES: usize = 256;
+const WINNER_SCANS: usize = 32;
+/// Points of the quadrature over a winning unit's noise.
+const WINNER_POINTS: usize = 65;
+
+/// The distribution of one cell given its row's hidden states, in the caller's units.
+#[derive(Debug, Clone)]
+pub struct CellDistribution<'a> {
+    pub(crate) column: &'a Column,
+    pub(crate) means: Vec<f64>,
+    pub(crate) deviations: Vec<f64>,
+}
+
+impl CellDistribution<'_> {
+    /// The log density at `value`.
+    ///
+    /// For a level, or for an exact value at a bound, it is a log probability. For a value rounded
+    /// to a step it is the log of probability over step. It is 0 for NaN, the missing cell, and −∞
+    /// for a value that the column cannot hold.
+    pub fn ln_density(&self, value: f64) -> f64 {
+        if self.column.check(0, value).is_err() {
+            return f64::NEG_INFINITY;
+        }
+        CellUnits { means: &self.means, deviations: &self.deviations }.ln_density(&self.column.coding, value)
+    }
+}
+
+impl Distribution<f64> for CellDistribution<'_> {
+    fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> f64 {
+        let mut states = self.means.clone();
+        CellUnits { means: &self.means, deviations: &self.deviations }.redraw(
+            Constraint::Missing,
+            &mut states,
+            rng,
+        );
+        self.column.coding.value(|unit| states[unit])
+    }
+}
+
+/// The independent normals of one cell's visible units.
+#[derive(Clone, Copy)]
+pub(crate) struct CellUnits<'a> {
+    pub means: &'a [f64],
+    pub deviations: &'a [f64],
+}
+
+impl CellUnits<'_> {
+    pub fn ln_density(self, coding: &Coding, value: f64) -> f64 {
+        let constraint = coding.constraint(value);
+        self.ln_chance(constraint)
+            + match (coding, constraint) {
+                (Coding::Measure(measure), Constraint::Point(_)) => {
+                    measure.warp.ln_slope(value) - measure.spread.ln()
+                }
+                (Coding::Measure(measure), Constraint::Between(..)) if measure.step > 0.0 => {
+                    -measure.step.ln()
+                }
+                _ => 0.0,
+            }
+    }
+
+    /// The log probability of a constraint, or for a point its log density as a state.
+    pub fn ln_chance(self, constraint: Constraint) -> f64 {
+        let standard = |x: f64| (x - self.means[0]) / self.deviations[0];
+        match constraint {
+            Constraint::Missing => 0.0,
+            Constraint::Point(x) => gaussian::ln_density(x, self.means[0], self.deviations[0].powi(-2)),
+            Constraint::Between(lower, upper) => gaussian::ln_mass(standard(lower), standard(upper)),
+            Constraint::Winner(winner) => self.ln_winning_chance(winner),
+        }
+    }
+
+    /// The trapezoid rule over the winner's state, centred where its win is likeliest.
+    fn ln_winning_chance(self, winner: usize) -> f64 {
+        let (mean, deviation) = (self.means[winner], self.deviations[winner]);
+        let rivals =
+            || self.units().enumerate().filter(move |&(unit, _)| unit != winner).map(|(_, rival)| rival);
+        let meeting = |(m, s): (f64, f64)| (m - mean) * deviation / (deviation * deviation + s * s);
+        let center = rivals().map(meeting).fold(0.0, f64::max);
+        // A sharper rival makes a steep edge in the integrand, which needs a finer grid.
+        let sharpest = rivals().map(|(_, s)| deviation / s).fold(1.0, f64::max);
+        let points = WINNER_POINTS * (sharpest / 4.0).ceil().min(64.0) as usize;
+        let spacing = 14.0 / (points - 1) as f64;
+        let term = |point: usize| {
+            let z = center - 7.0 + spacing * point as f64;
+            gaussian::ln_density(z, 0.0, 1.0)
+                + rivals().map(|(m, s)| gaussian::ln_cdf((mean + deviation * z - m) / s)).sum::<f64>()
+        };
+        ln_sum_exp(&(0..points).map(term).collect::<Vec<_>>()) + spacing.ln()
+    }
+
+    fn units(self) -> impl Iterator<Item = (f64, f64)> {
+        self.means.iter().copied().zip(self.deviations.iter().copied())
+    }
+
+    /// A Gibbs step on `states` that already meet the constraint. Except for a winner, it is an independent draw.
+    #[inline]
+    pub fn update<R: Rng + ?Sized>(self, constraint: Constraint, states: &mut [f64], rng: &mut R) {
+        let mut between =
+            |unit: usize, ends| gaussian::draw_between(self.means[unit], self.deviations[unit], ends, rng);
+        match constraint {
+            Constraint::Point(x) => states[0] = x,
+            Constraint::Between(lower, upper) => states[0] = between(0, (lower, upper)),
+            Constraint::Missing => {
+                for (x, (mean, deviation)) in states.iter_mut().zip(self.units()) {
+                    *x = mean + deviation * draw::normal(rng);
+                }
+            }
+            Constraint::Winner(winner) => {
+                let mut runner_up = f64::NEG_INFINITY;
+                for loser in (0..states.len()).filter(|&unit| unit != winner) {
+                    states[loser] = between(loser, (f64::NEG_INFINITY, states[winner]));
+                    runner_up = runner_up.max(states[loser]);
+                }
+                states[winner] = between(winner, (runner_up, f64::INFINITY));
+            }
+        }
+    }
+
+    /// Draws `states` afresh. A very unlikely winner is drawn by a short Gibbs chain, not by rejection.
+    pub fn redraw<R: Rng + ?Sized>(self, constraint: Constraint, states: &mut [f64], rng: &mut R) {
+        let Constraint::Winner(winner) = constraint else {
+            return self.update(constraint, states, rng);
+        };
+        for _ in 0..WINNER_TRIES {
+            self.update(Constraint::Missing, states, rng);
+            if states.iter().all(|&x| x <= states[winner]) {
+                return;
+            }
+        }
+        states[winner] = states.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        (0..WINNER_SCANS).for_each(|_| self.update(constraint, states, rng));
+    }
+}
+
+/// The chance that a category's unit wins, given that its own noise is `z` deviations.
+pub(crate) fn category_chance(cell: CellUnits<'_>, category: usize, z: f64) -> f64 {
+    let x = cell.means[category] + cell.deviations[category] * z;
+    let rivals = cell.units().enumerate().filter(|&(unit, _)| unit != category);
+    rivals.map(|(_, (mean, deviation))| gaussian::cdf((x - mean) / deviation)).product()
+}

@@ -1,0 +1,135 @@
+//! One column of a data set, with everything about it settled.
+
+use std::collections::HashMap;
+
+use super::coding::{Coding, Constraint, LARGEST_VALUE, nearest};
+use super::{ColumnKind, DataError, Values};
+
+/// A state further out than this would swamp every sum of squares it enters.
+const FARTHEST_STATE: f64 = 1e9;
+
+/// A column's name, kind and scale. They never change once a net is built.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Column {
+    pub(super) name: String,
+    pub(super) kind: ColumnKind,
+    /// A declared kind refuses values outside it. An inferred one takes the nearest value it has.
+    pub(super) declared: bool,
+    pub(super) labels: Vec<String>,
+    pub(crate) coding: Coding,
+}
+
+impl Column {
+    /// Its name. The columns of a matrix are named by their index: "0", "1" and so on.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its kind, declared or inferred.
+    pub fn kind(&self) -> ColumnKind {
+        self.kind
+    }
+
+    /// The step to which its measurements are rounded, unless they are exact.
+    pub fn step(&self) -> Option<f64> {
+        match &self.coding {
+            Coding::Measure(measure) if measure.step > 0.0 => Some(measure.step),
+            _ => None,
+        }
+    }
+
+    /// The values of an ordinal, binary or categorical column, in increasing order. Otherwise empty.
+    pub fn levels(&self) -> &[f64] {
+        self.coding.levels()
+    }
+
+    /// The labels of a text column. In a matrix, a label appears as its index here. Otherwise empty.
+    pub fn labels(&self) -> &[String] {
+        &self.labels
+    }
+
+    /// Refuses a value that this column cannot hold. NaN, the missing cell, is always allowed.
+    pub(crate) fn check(&self, row: usize, value: f64) -> Result<(), DataError> {
+        let fault = |reason| Err(DataError::InvalidCell { row, column: self.name.clone(), value, reason });
+        check_magnitude(&self.name, row, value)?;
+        match &self.coding {
+            _ if value.is_nan() => Ok(()),
+            Coding::Measure(measure) => match self.coding.constraint(value) {
+                _ if self.declared && !(measure.bounds.0..=measure.bounds.1).contains(&value) => {
+                    fault("is outside the column's bounds")
+                }
+                Constraint::Point(x) | Constraint::Between(x, _)
+                    if x.is_finite() && x.abs() > FARTHEST_STATE =>
+                {
+                    fault("is over a billion times the column's spread from its center")
+                }
+                _ => Ok(()),
+            },
+            Coding::Ordered { .. } if !self.declared && self.labels.is_empty() => Ok(()),
+            Coding::Ordered { levels, .. } | Coding::Unordered { levels } => {
+                if levels[nearest(levels, value)] == value {
+                    Ok(())
+                } else {
+                    fault("is not one of the column's levels")
+                }
+            }
+        }
+    }
+
+    /// A table's cells for this column, as numbers.
+    pub(super) fn encode(&self, values: &Values) -> Result<Vec<f64>, DataError> {
+        let wrong_type = |expected| Err(DataError::WrongType { column: self.name.clone(), expected });
+        match values {
+            Values::Numbers(cells) if self.labels.is_empty() || cells.iter().all(|cell| cell.is_nan()) => {
+                Ok(cells.clone())
+            }
+            Values::Numbers(_) => wrong_type("text"),
+            Values::Labels(cells) if self.labels.is_empty() && cells.iter().any(Option::is_some) => {
+                wrong_type("numbers")
+            }
+            Values::Labels(cells) => {
+                label_codes(&self.name, &self.labels, cells.iter().map(Option::as_deref))
+            }
+        }
+    }
+
+    /// The reverse of `encode`.
+    pub(super) fn decode(&self, cells: impl Iterator<Item = f64>) -> Values {
+        if self.labels.is_empty() {
+            return Values::Numbers(cells.collect());
+        }
+        Values::Labels(
+            cells
+                .map(|code| (!code.is_nan()).then(|| self.labels[nearest(self.levels(), code)].clone()))
+                .collect(),
+        )
+    }
+}
+
+pub(super) fn check_magnitude(column: &str, row: usize, value: f64) -> Result<(), DataError> {
+    if value.abs() > LARGEST_VALUE {
+        let reason = if value.is_finite() { "is beyond ±1e150" } else { "is not finite" };
+        return Err(DataError::InvalidCell { row, column: column.into(), value, reason });
+    }
+    Ok(())
+}
+
+/// Each cell's index among `labels`, or NaN.
+pub(super) fn label_codes<'a>(
+    column: &str,
+    labels: &[String],
+    cells: impl Iterator<Item = Option<&'a str>>,
+) -> Result<Vec<f64>, DataError> {
+    let codes: HashMap<&str, f64> =
+        labels.iter().enumerate().map(|(code, label)| (label.as_str(), code as f64)).collect();
+    let code = |(row, cell): (usize, Option<&str>)| match cell {
+        None => Ok(f64::NAN),
+        Some(label) => codes.get(label).copied().ok_or_else(|| DataError::UnknownLabel {
+            row,
+            column: column.into(),
+            label: label.into(),
+        }),
+    };
+    cells.enumerate().map(code).collect()
+}

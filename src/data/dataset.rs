@@ -1,0 +1,169 @@
+//! Rows of observations with their columns settled.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use nalgebra::DMatrix;
+
+use super::column::label_codes;
+use super::infer::settle;
+use super::schema::checked_columns;
+use super::{Column, ColumnSpec, DataError, Rows, Schema, Table, Values};
+use crate::math::parallel;
+
+/// Observations, one a row, with each column's kind and scale settled. Clones share the cells.
+///
+/// ```
+/// use cibp::data::{ColumnKind, Dataset, Table};
+///
+/// let table = Table::new()
+///     .numbers("mass", [3.7, 4.1, f64::NAN, 5.2])
+///     .labels("island", ["Dream", "Biscoe", "Dream", "Torgersen"]);
+/// let data = Dataset::from_table(&table)?;
+/// assert_eq!(data.columns()[1].kind(), ColumnKind::Categorical);
+/// # Ok::<(), cibp::data::DataError>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Dataset {
+    pub(crate) schema: Arc<Schema>,
+    pub(crate) values: Arc<DMatrix<f64>>,
+}
+
+impl Dataset {
+    /// From a matrix in which NaN marks a missing cell, with kinds inferred from the values.
+    ///
+    /// # Errors
+    /// If the matrix is empty or holds an infinity, or a column has no observed cell.
+    pub fn from_matrix(matrix: &DMatrix<f64>) -> Result<Self, DataError> {
+        Self::from_matrix_with(matrix.clone(), |_| None)
+    }
+
+    /// From a matrix whose columns all have one declared kind and range, as pixels do.
+    ///
+    /// # Errors
+    /// If the matrix is empty, the declaration is invalid, or a cell lies outside it.
+    pub fn from_matrix_as(matrix: DMatrix<f64>, spec: impl Into<ColumnSpec>) -> Result<Self, DataError> {
+        let spec = spec.into();
+        Self::from_matrix_with(matrix, |_| Some(spec.clone()))
+    }
+
+    /// From a matrix, with the kinds that `declare` gives by column index. The rest are inferred.
+    ///
+    /// # Errors
+    /// As for [`from_matrix`](Self::from_matrix) and [`from_matrix_as`](Self::from_matrix_as).
+    pub fn from_matrix_with(
+        matrix: DMatrix<f64>,
+        declare: impl FnMut(usize) -> Option<ColumnSpec>,
+    ) -> Result<Self, DataError> {
+        let headings = (0..matrix.ncols())
+            .map(declare)
+            .enumerate()
+            .map(|(index, spec)| (index.to_string(), Vec::new(), spec));
+        Self::settled(headings.collect(), matrix)
+    }
+
+    /// From named columns of numbers and text, with kinds inferred from the values.
+    ///
+    /// # Errors
+    /// As for [`from_matrix`](Self::from_matrix), and if names repeat or lengths differ.
+    pub fn from_table(table: &Table) -> Result<Self, DataError> {
+        Self::from_table_with(table, &[])
+    }
+
+    /// From named columns, with the kinds of some declared by name. The rest are inferred.
+    ///
+    /// # Errors
+    /// As for [`from_table`](Self::from_table), and if a declaration is invalid or names no column.
+    pub fn from_table_with(table: &Table, declared: &[(&str, ColumnSpec)]) -> Result<Self, DataError> {
+        let by_name = checked_columns(table)?;
+        if let Some(&(name, _)) = declared.iter().find(|(name, _)| !by_name.contains_key(name)) {
+            return Err(DataError::NoSuchColumn { column: name.into() });
+        }
+        let (mut headings, mut cells) = (Vec::new(), Vec::new());
+        for (name, values) in table.columns() {
+            let spec = declared.iter().find(|(own, _)| *own == name).map(|(_, spec)| spec.clone());
+            let mut labels = spec.as_ref().and_then(|spec| spec.labels.clone()).unwrap_or_default();
+            match values {
+                Values::Numbers(numbers) => cells.extend(numbers),
+                Values::Labels(text) => {
+                    if labels.is_empty() {
+                        labels =
+                            text.iter().flatten().collect::<BTreeSet<_>>().into_iter().cloned().collect();
+                    }
+                    cells.extend(label_codes(name, &labels, text.iter().map(Option::as_deref))?);
+                }
+            }
+            headings.push((name.into(), labels, spec));
+        }
+        let matrix = DMatrix::from_vec(table.rows(), headings.len(), cells);
+        Self::settled(headings, matrix)
+    }
+
+    /// Other rows under this data set's columns, kinds and scales.
+    ///
+    /// # Errors
+    /// If there are no rows, or they do not fit the columns.
+    pub fn with_rows(&self, rows: &impl Rows) -> Result<Self, DataError> {
+        Self::under(self.schema.clone(), rows)
+    }
+
+    pub(crate) fn under(schema: Arc<Schema>, rows: &impl Rows) -> Result<Self, DataError> {
+        let values = rows.conform(&schema)?.into_owned();
+        check_not_empty(&values)?;
+        Ok(Self { schema, values: Arc::new(values) })
+    }
+
+    fn settled(
+        headings: Vec<(String, Vec<String>, Option<ColumnSpec>)>,
+        values: DMatrix<f64>,
+    ) -> Result<Self, DataError> {
+        check_not_empty(&values)?;
+        let jobs = headings.into_iter().zip(values.as_slice().chunks(values.nrows()));
+        let columns = parallel::try_map(jobs, 40 * values.len(), |((name, labels, spec), cells)| {
+            let labels = spec.as_ref().and_then(|spec| spec.labels.clone()).unwrap_or(labels);
+            settle(name, cells, labels, spec.as_ref())
+        })?;
+        Ok(Self { schema: Arc::new(Schema::new(columns)), values: Arc::new(values) })
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.values.nrows()
+    }
+
+    /// The columns, with their names and kinds.
+    pub fn columns(&self) -> &[Column] {
+        self.schema.columns()
+    }
+
+    /// The columns and their visible units.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// The cells, in the caller's units. A label appears as its index, and a missing cell as NaN.
+    pub fn values(&self) -> &DMatrix<f64> {
+        &self.values
+    }
+
+    pub(crate) fn cells(&self, column: usize) -> &[f64] {
+        &self.values.as_slice()[column * self.rows()..][..self.rows()]
+    }
+}
+
+impl Rows for Dataset {
+    fn conform(&self, schema: &Schema) -> Result<std::borrow::Cow<'_, DMatrix<f64>>, DataError> {
+        if *self.schema == *schema {
+            return Ok(std::borrow::Cow::Borrowed(&self.values));
+        }
+        Ok(std::borrow::Cow::Owned(self.schema.table(&self.values)?.conform(schema)?.into_owned()))
+    }
+}
+
+fn check_not_empty(values: &DMatrix<f64>) -> Result<(), DataError> {
+    if values.is_empty() {
+        Err(DataError::Empty { rows: values.nrows(), columns: values.ncols() })
+    } else {
+        Ok(())
+    }
+}

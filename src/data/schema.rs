@@ -1,0 +1,151 @@
+//! All the columns of a model, and the rows that fit them.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::ops::Range;
+
+use nalgebra::DMatrix;
+
+use super::{Column, DataError, Table, Values};
+
+/// The columns of a data set, in order, and the visible units that stand for each.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Schema {
+    columns: Vec<Column>,
+    /// Column `c` has the units from entry `c` up to entry `c + 1`.
+    first_units: Vec<usize>,
+}
+
+impl Schema {
+    pub(super) fn new(columns: Vec<Column>) -> Self {
+        let mut first_units = vec![0];
+        for (index, column) in columns.iter().enumerate() {
+            first_units.push(first_units[index] + column.coding.units());
+        }
+        Self { columns, first_units }
+    }
+
+    /// The columns.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// The index of the column of this name.
+    ///
+    /// # Errors
+    /// If there is none.
+    pub fn position(&self, name: &str) -> Result<usize, DataError> {
+        self.columns
+            .iter()
+            .position(|column| column.name == name)
+            .ok_or_else(|| DataError::NoSuchColumn { column: name.into() })
+    }
+
+    /// The number of visible units: one for each column, but one for each level of a categorical column.
+    pub fn visible_units(&self) -> usize {
+        self.first_units[self.columns.len()]
+    }
+
+    /// The visible units of a column. Empty if there is no such column.
+    pub fn units_of(&self, column: usize) -> Range<usize> {
+        match self.first_units.get(column..) {
+            Some(&[first, next, ..]) => first..next,
+            _ => 0..0,
+        }
+    }
+
+    /// A matrix in this schema's coding as a table with its names and labels.
+    ///
+    /// # Errors
+    /// If the matrix has another number of columns.
+    pub fn table(&self, rows: &DMatrix<f64>) -> Result<Table, DataError> {
+        self.check_width(rows)?;
+        let columns = self.columns.iter().zip(rows.column_iter());
+        Ok(columns.fold(Table::new(), |table, (column, cells)| {
+            table.with(&column.name, column.decode(cells.iter().copied()))
+        }))
+    }
+
+    /// The values that rows of visible states show.
+    pub(crate) fn values(&self, states: &[f64], rows: usize) -> DMatrix<f64> {
+        DMatrix::from_fn(rows, self.columns.len(), |row, column| {
+            self.columns[column].coding.value(|unit| states[(self.first_units[column] + unit) * rows + row])
+        })
+    }
+
+    /// The first way in which another schema differs, in words.
+    pub(crate) fn difference(&self, other: &Self) -> Option<String> {
+        if self.columns.len() != other.columns.len() {
+            return Some(format!(
+                "one has {} columns and the other {}",
+                self.columns.len(),
+                other.columns.len()
+            ));
+        }
+        let (own, other) = self.columns.iter().zip(&other.columns).find(|(own, other)| own != other)?;
+        Some(if own.name == other.name {
+            format!("column {:?} has another kind, scale or set of levels", own.name)
+        } else {
+            format!("one has column {:?} where the other has {:?}", own.name, other.name)
+        })
+    }
+
+    fn check_width(&self, rows: &DMatrix<f64>) -> Result<(), DataError> {
+        let (expected, found) = (self.columns.len(), rows.ncols());
+        if found == expected { Ok(()) } else { Err(DataError::WrongWidth { expected, found }) }
+    }
+}
+
+/// Rows to put to a model: a matrix, whose columns match by position, or a [`Table`], whose
+/// columns match by name. A table may have other columns besides.
+pub trait Rows {
+    /// The rows as checked numbers, in the schema's column order.
+    ///
+    /// # Errors
+    /// If a column is absent or of the wrong type, or a cell holds what its column cannot.
+    fn conform(&self, schema: &Schema) -> Result<Cow<'_, DMatrix<f64>>, DataError>;
+}
+
+impl Rows for DMatrix<f64> {
+    fn conform(&self, schema: &Schema) -> Result<Cow<'_, DMatrix<f64>>, DataError> {
+        schema.check_width(self)?;
+        for (column, cells) in schema.columns.iter().zip(self.column_iter()) {
+            cells.iter().enumerate().try_for_each(|(row, &value)| column.check(row, value))?;
+        }
+        Ok(Cow::Borrowed(self))
+    }
+}
+
+impl Rows for Table {
+    fn conform(&self, schema: &Schema) -> Result<Cow<'_, DMatrix<f64>>, DataError> {
+        let by_name = checked_columns(self)?;
+        let mut cells = Vec::with_capacity(self.rows() * schema.columns.len());
+        for column in &schema.columns {
+            let values = by_name
+                .get(column.name())
+                .ok_or_else(|| DataError::NoSuchColumn { column: column.name.clone() })?;
+            cells.extend(column.encode(values)?);
+        }
+        let matrix = DMatrix::from_vec(self.rows(), schema.columns.len(), cells);
+        matrix.conform(schema)?;
+        Ok(Cow::Owned(matrix))
+    }
+}
+
+/// A table's columns by name, once their names are known to differ and their lengths to agree.
+pub(super) fn checked_columns(table: &Table) -> Result<HashMap<&str, &Values>, DataError> {
+    let mut by_name = HashMap::new();
+    for (name, values) in table.columns() {
+        if values.len() != table.rows() {
+            return Err(DataError::WrongHeight {
+                column: name.into(),
+                expected: table.rows(),
+                found: values.len(),
+            });
+        }
+        if by_name.insert(name, values).is_some() {
+            return Err(DataError::DuplicateColumn { column: name.into() });
+        }
+    }
+    Ok(by_name)
+}

@@ -1,0 +1,95 @@
+//! Principal components, rotated to be sparse.
+
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, MatRef, Par, Side};
+use rand::Rng;
+
+use super::{draw, parallel, slices};
+
+/// Components are found from at most this many evenly spaced rows.
+const MOST_ROWS: usize = 4_096;
+/// Extra directions and power iterations for the randomised range finder (Halko, Martinsson and Tropp 2011).
+const OVERSAMPLING: usize = 8;
+const POWER_ITERATIONS: usize = 2;
+const VARIMAX_ITERATIONS: usize = 25;
+/// How far a component must stand above the largest that noise alone would give.
+const NOISE_MARGIN: f64 = 1.1;
+
+/// An orthonormal basis, with a row for each column of the data, of at most `most` directions that
+/// stand out from the noise, and the variance that is left in each column. `None` if there is no such direction.
+pub(crate) fn sparse_components(
+    data: MatRef<'_, f64>,
+    most: usize,
+    rng: &mut dyn Rng,
+) -> Option<(Mat<f64>, Vec<f64>)> {
+    let (rows, columns) = (data.nrows().min(MOST_ROWS), data.ncols());
+    let mut centred = Mat::from_fn(rows, columns, |row, column| data[(row * data.nrows() / rows, column)]);
+    let center = |column| {
+        let values = centred.col_as_slice_mut(column);
+        let (mean, variance) = slices::mean_and_variance(values);
+        values.iter_mut().for_each(|value| *value = (*value - mean) / (rows as f64).sqrt());
+        variance
+    };
+    let mut leftovers: Vec<f64> = (0..columns).map(center).collect();
+
+    let tried = (most + OVERSAMPLING).min(columns).min(rows);
+    let mut range = Mat::from_fn(columns, tried, |_, _| draw::normal(rng));
+    for _ in 0..POWER_ITERATIONS {
+        range = product(centred.transpose(), product(centred.as_ref(), range.as_ref()).as_ref())
+            .qr()
+            .compute_thin_Q();
+    }
+    let scores = product(centred.as_ref(), range.as_ref());
+    let eigen = product(scores.transpose(), scores.as_ref()).self_adjoint_eigen(Side::Lower).ok()?;
+    let variances: Vec<f64> = eigen.S().column_vector().iter().rev().copied().collect();
+
+    let kept = count_above_noise(&variances[..most.min(tried)], leftovers.iter().sum(), rows, columns);
+    let basis = product(range.as_ref(), eigen.U().reverse_cols().subcols(0, kept));
+    for (direction, variance) in basis.col_iter().zip(variances) {
+        leftovers
+            .iter_mut()
+            .zip(direction.iter())
+            .for_each(|(left, loading)| *left = (*left - variance * loading * loading).max(0.0));
+    }
+    (kept > 0).then(|| varimax(basis)).flatten().map(|basis| (basis, leftovers))
+}
+
+/// The leading variances that each exceed the Marchenko-Pastur edge of all that the earlier ones leave.
+fn count_above_noise(variances: &[f64], total: f64, rows: usize, columns: usize) -> usize {
+    let mut left = total;
+    let stands_out = |&(taken, &variance): &(usize, &f64)| {
+        let (rows, columns) = ((rows - taken) as f64, (columns - taken) as f64);
+        let edge = left / columns * (1.0 + (columns / rows).sqrt()).powi(2);
+        left -= variance;
+        variance > NOISE_MARGIN * edge && variance > 1e-9 * total
+    };
+    variances.iter().enumerate().take_while(stands_out).count()
+}
+
+/// Rotates a basis so that each direction has a few large loadings (Kaiser 1958).
+fn varimax(mut basis: Mat<f64>) -> Option<Mat<f64>> {
+    let mean_square = (basis.nrows() as f64).recip();
+    for _ in 0..VARIMAX_ITERATIONS {
+        let gradient = Mat::from_fn(basis.nrows(), basis.ncols(), |row, column| {
+            basis[(row, column)] * (basis[(row, column)].powi(2) - mean_square)
+        });
+        let svd = product(basis.transpose(), gradient.as_ref()).thin_svd().ok()?;
+        basis = product(basis.as_ref(), product(svd.U(), svd.V().transpose()).as_ref());
+    }
+    Some(basis)
+}
+
+/// In fixed bands of rows, so that the thread count does not change a bit.
+pub(crate) fn product(left: MatRef<'_, f64>, right: MatRef<'_, f64>) -> Mat<f64> {
+    const BAND: usize = 96;
+    let mut out = Mat::zeros(left.nrows(), right.ncols());
+    let mut rest = Some(out.as_mut());
+    let bands = (0..left.nrows()).step_by(BAND).filter_map(|first| {
+        let (band, later) = rest.take()?.split_at_row_mut(BAND.min(left.nrows() - first));
+        rest = Some(later);
+        Some((left.subrows(first, band.nrows()), band))
+    });
+    let cost = left.nrows() * left.ncols() * right.ncols() / 20;
+    parallel::each(bands, cost, |(left, band)| matmul(band, Accum::Replace, left, right, 1.0, Par::Seq));
+    out
+}

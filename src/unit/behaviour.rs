@@ -1,0 +1,32 @@
+//! What kind of unit a precision has made.
+
+use super::UnitActivation;
+use crate::math::slices::mean_and_variance;
+
+/// How a hidden unit behaves on the data.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Behaviour {
+    /// Its outputs sit at two values: split at their mean, the two groups' means explain over 90%
+    /// of their variance. For Gaussian outputs that share is 64%, and for uniform ones 75%.
+    NearlyBinary,
+    /// Its outputs fill a range, and its own noise matters.
+    Continuous,
+    /// Its own noise gives under 5% of its state's variance: it is a function of its parents.
+    NearlyDeterministic,
+}
+
+impl Behaviour {
+    /// The behaviour of a unit with these `states` in the rows, and this noise `precision`.
+    pub fn of(activation: &dyn UnitActivation, states: &[f64], precision: f64) -> Self {
+        if mean_and_variance(states).1 * precision > 20.0 {
+            return Self::NearlyDeterministic;
+        }
+        let mut outputs = states.to_vec();
+        activation.outputs(states, &mut outputs);
+        let (center, variance) = mean_and_variance(&outputs);
+        let (low, high): (Vec<f64>, Vec<f64>) = outputs.iter().partition(|&&u| u < center);
+        let within: f64 =
+            [low, high].iter().map(|group| mean_and_variance(group).1 * group.len() as f64).sum();
+        if within <= 0.1 * variance * outputs.len() as f64 { Self::NearlyBinary } else { Self::Continuous }
+    }
+}
