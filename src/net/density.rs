@@ -1,0 +1,124 @@
+//! The joint log density, and its tempering.
+
+use std::ops::Range;
+
+use super::{NetState, Unit};
+use crate::error::{Result, check};
+use crate::math::gaussian::LN_TAU;
+use crate::math::slices::{add_scaled, centered_dot};
+
+/// Rows handled at a time, so that the work stays on the stack and in cache.
+const CHUNK: usize = 256;
+
+impl NetState {
+    /// The joint log density of hyperparameters, structure, parameters and all states, at the
+    /// net's temperature. It costs rows × edges.
+    ///
+    /// It is a density in x and ν. A layer is an unordered set of units, so there is no ln J! term.
+    /// The limits cut the density without renormalising it.
+    pub fn ln_joint(&self) -> f64 {
+        self.ln_joint_tempered(self.inverse_temperature)
+    }
+
+    /// What [`ln_joint`](Self::ln_joint) would be at another inverse temperature, as a swap between
+    /// tempered chains needs.
+    ///
+    /// # Errors
+    /// Unless it is above 0 and at most 1.
+    pub fn ln_joint_at(&self, inverse_temperature: f64) -> Result<f64> {
+        Ok(self.ln_joint_tempered(self.check_inverse_temperature(inverse_temperature)?))
+    }
+
+    /// The log density of the visible states given the hidden ones, untempered.
+    pub fn ln_likelihood(&self) -> f64 {
+        (0..self.width(0)).map(|index| self.ln_states(Unit::new(0, index), 1.0)).sum()
+    }
+
+    /// The log density of one unit's states given its parents', at the net's temperature.
+    ///
+    /// # Errors
+    /// If there is no such unit.
+    pub fn ln_unit_likelihood(&self, unit: Unit) -> Result<f64> {
+        self.unit(unit)?;
+        Ok(self.ln_states(unit, self.inverse_temperature))
+    }
+
+    /// The power to which the likelihood is raised. It is 1 unless set.
+    pub fn inverse_temperature(&self) -> f64 {
+        self.inverse_temperature
+    }
+
+    /// Raises the density of each visible state to this power. Where a cell is missing, at a bound
+    /// or categorical, its state is unbounded and that density is renormalised, which is the same
+    /// as multiplying its precision by the power.
+    ///
+    /// # Errors
+    /// Unless it is above 0 and at most 1.
+    pub fn set_inverse_temperature(&mut self, power: f64) -> Result<()> {
+        self.inverse_temperature = self.check_inverse_temperature(power)?;
+        Ok(())
+    }
+
+    pub(super) fn check_inverse_temperature(&self, power: f64) -> Result<f64> {
+        check::that(power > 0.0 && power <= 1.0, "the inverse temperature", power, "above 0 and at most 1")
+    }
+
+    /// The factor on the precisions of a layer's units, in their squared errors.
+    pub(crate) fn power_in(&self, layer: usize) -> f64 {
+        if layer == 0 { self.inverse_temperature } else { 1.0 }
+    }
+
+    /// Twice the power of a unit's precision in the density of its states.
+    pub(crate) fn effective_rows(&self, unit: Unit) -> f64 {
+        effective_rows(self.rows(), self.open_in(unit), self.power_in(unit.layer))
+    }
+
+    fn open_in(&self, unit: Unit) -> usize {
+        if unit.layer == 0 { self.open_cells[unit.index] } else { 0 }
+    }
+
+    fn ln_joint_tempered(&self, power: f64) -> f64 {
+        let units: f64 =
+            self.units().map(|unit| self.ln_parameters(unit) + self.ln_states(unit, power)).sum();
+        units + self.ln_structure() + self.ln_hyperparameters()
+    }
+
+    pub(super) fn ln_structure(&self) -> f64 {
+        let prior = self.model.prior();
+        let layers = (0..=self.depth()).filter(|&layer| prior.allows_parents(layer));
+        layers.map(|layer| prior.ln_layer(layer, self.width(layer), self.counts.of_parents(layer))).sum()
+    }
+
+    /// The log density of all hyperparameters, the structure prior's included.
+    pub fn ln_hyperparameters(&self) -> f64 {
+        self.hyper.ln_density(self.depth() + 1) + self.model.prior().ln_hyperprior(self.depth() + 1)
+    }
+
+    pub(super) fn ln_parameters(&self, unit: Unit) -> f64 {
+        self.hyper.layers[unit.layer].ln_parameters(&self.layer(unit.layer)[unit.index])
+    }
+
+    pub(super) fn ln_states(&self, unit: Unit, visible_power: f64) -> f64 {
+        let power = if unit.layer == 0 { visible_power } else { 1.0 };
+        let (open, precision) = (self.open_in(unit), self.layer(unit.layer)[unit.index].precision);
+        let normaliser =
+            effective_rows(self.rows(), open, power) * (precision.ln() - LN_TAU) + open as f64 * power.ln();
+        0.5 * (normaliser - power * precision * self.squared_error(unit, 0..self.rows()))
+    }
+
+    /// The sum over these rows of the squared gap between a unit's state and its input.
+    pub(super) fn squared_error(&self, unit: Unit, rows: Range<usize>) -> f64 {
+        let mut buffer = [0.0; CHUNK];
+        let of_chunk = |(chunk, states): (usize, &[f64])| {
+            let gaps = &mut buffer[..states.len()];
+            self.inputs_of(unit, rows.start + chunk * CHUNK, gaps);
+            add_scaled(gaps, -1.0, states);
+            centered_dot(gaps, 0.0, gaps, 0.0)
+        };
+        self.states_of(unit)[rows.clone()].chunks(CHUNK).enumerate().map(of_chunk).sum()
+    }
+}
+
+pub(super) fn effective_rows(rows: usize, open: usize, power: f64) -> f64 {
+    open as f64 + power * (rows - open) as f64
+}

@@ -1,0 +1,353 @@
+//! Edits that can be priced, then committed or rolled back.
+
+use std::ops::Deref;
+
+use rand::Rng;
+
+use super::change::Change;
+use super::units::check_precision;
+use super::{Hyper, Link, NetState, Parts, Unit, UnitId, UnitParameters};
+use crate::error::{Result, check};
+
+/// A change to a net in progress. Dropping it rolls the change back.
+///
+/// Each method either leaves a valid net, or returns an error and changes nothing. Meanwhile the
+/// edited net can be read through the edit.
+///
+/// ```
+/// use cibp::prelude::*;
+///
+/// # let mut rng = StdRng::seed_from_u64(1);
+/// # let data = Dataset::from_matrix(&DMatrix::from_fn(9, 2, |row, column| (row * row + column) as f64))?;
+/// # let mut net = DeepBeliefNet::builder(data).build(&mut rng)?;
+/// let unit = Unit::new(0, 1);
+/// let bias = net.unit(unit)?.bias + rng.random_range(-0.5..0.5);
+/// let mut edit = net.edit();
+/// edit.set_bias(unit, bias)?;
+/// if rng.random::<f64>().ln() < edit.ln_density_change() {
+///     edit.commit();
+/// }
+/// # Ok::<(), cibp::Error>(())
+/// ```
+#[derive(Debug)]
+#[must_use = "an edit is rolled back unless it is committed"]
+pub struct Edit<'a> {
+    pub(super) net: &'a mut NetState,
+    undo: Vec<Change>,
+}
+
+/// A hidden unit to be added, given in full.
+#[derive(Debug, Clone, PartialEq)]
+pub struct NewUnit {
+    /// Its layer, from 1 up to one past the top.
+    pub layer: usize,
+    /// Its bias, precision and edges from existing parents.
+    pub parameters: UnitParameters,
+    /// Its edges to children: at least one.
+    pub children: Vec<Link>,
+    /// Its state in each row.
+    pub states: Vec<f64>,
+}
+
+impl NetState {
+    /// Starts an edit.
+    pub fn edit(&mut self) -> Edit<'_> {
+        let undo = std::mem::take(&mut self.spares.0.undo);
+        Edit { net: self, undo }
+    }
+}
+
+impl Deref for Edit<'_> {
+    type Target = NetState;
+    fn deref(&self) -> &NetState {
+        self.net
+    }
+}
+
+impl Drop for Edit<'_> {
+    fn drop(&mut self) {
+        self.undo_to(0);
+        self.net.close_layers_from(self.net.depth() + 1);
+        self.net.spares.0.undo = std::mem::take(&mut self.undo);
+    }
+}
+
+/// Errors, for every method that edits: the unit does not exist, the part is frozen, a value is not
+/// finite, or a limit would be broken (see [`Error::is_past_limit`](crate::Error::is_past_limit)).
+#[allow(clippy::missing_errors_doc)]
+impl Edit<'_> {
+    /// Keeps the changes.
+    pub fn commit(mut self) {
+        while let Some(change) = self.undo.pop() {
+            self.net.recycle(change);
+        }
+    }
+
+    /// Undoes the changes, as dropping the edit does.
+    pub fn roll_back(self) {}
+
+    /// Sets a unit's bias.
+    pub fn set_bias(&mut self, unit: Unit, bias: f64) -> Result<()> {
+        self.check_free(unit, Parts::BIASES)?;
+        self.record(Change::Bias(unit, unit.finite("bias", bias)?));
+        Ok(())
+    }
+
+    /// Sets a unit's noise precision.
+    pub fn set_precision(&mut self, unit: Unit, precision: f64) -> Result<()> {
+        self.check_free(unit, Parts::PRECISIONS)?;
+        check_precision(unit, precision, self.precision_bounds)?;
+        self.record(Change::Precision(unit, precision));
+        Ok(())
+    }
+
+    /// Sets the weight of the edge to `child` from the unit at index `parent` in the layer above,
+    /// adding the edge if it is not there.
+    pub fn set_weight(&mut self, child: Unit, parent: usize, weight: f64) -> Result<()> {
+        self.check_free(child, Parts::WEIGHTS)?;
+        check::index("parent", parent, self.width(child.layer + 1))?;
+        if self.unit(child)?.weight(parent).is_none() {
+            self.check_free(child, Parts::STRUCTURE)?;
+            self.limits.check(0, 0, self.edges + 1)?;
+        }
+        self.record(Change::Weight { child, parent, weight: Some(child.finite("weight", weight)?) });
+        Ok(())
+    }
+
+    /// Sets a hidden unit's state in one row.
+    pub fn set_state(&mut self, unit: Unit, row: usize, state: f64) -> Result<()> {
+        self.check_hidden_states(unit)?;
+        check::index("row", row, self.rows())?;
+        self.atomically(|edit| {
+            edit.record(Change::State { unit, row, value: unit.finite("state", state)? });
+            unit.finite("output", edit.outputs_of(unit)[row]).map(drop)
+        })
+    }
+
+    /// Sets a hidden unit's state in every row.
+    pub fn set_states(&mut self, unit: Unit, states: &[f64]) -> Result<()> {
+        self.check_hidden_states(unit)?;
+        check::length("states", states.len(), self.rows())?;
+        self.write_states(unit, |_, column| column.copy_from_slice(states))
+    }
+
+    /// Sets one of an occupied layer's hyperparameters, unless its hyperprior fixes it.
+    pub fn set_hyperparameter(&mut self, layer: usize, hyper: Hyper, value: f64) -> Result<()> {
+        check::index("layer", layer, self.depth() + 1)?;
+        if self.frozen().contains(Parts::HYPERPARAMETERS) || self.hyper.priors[hyper].layer_spread == 0.0 {
+            return Unit::new(layer, 0).forbid("its layer's hyperparameter is fixed or frozen");
+        }
+        self.record(Change::Hyper { layer, hyper, value: hyper.check(value)? });
+        Ok(())
+    }
+
+    /// Removes an edge, and with it every ancestor that is left without children.
+    pub fn remove_edge(&mut self, child: Unit, parent: usize) -> Result<()> {
+        self.atomically(|edit| {
+            edit.unlink(child, parent)?;
+            edit.remove_childless(child.layer + 1)
+        })
+    }
+
+    /// Removes a hidden unit, and with it every ancestor that is left without children.
+    pub fn remove_unit(&mut self, unit: Unit) -> Result<()> {
+        self.check_hidden(unit)?;
+        self.atomically(|edit| {
+            for index in 0..edit.width(unit.layer - 1) {
+                if edit.layer(unit.layer - 1)[index].weight(unit.index).is_some() {
+                    edit.unlink(Unit::new(unit.layer - 1, index), unit.index)?;
+                }
+            }
+            edit.remove_childless(unit.layer)
+        })
+    }
+
+    /// Adds a hidden unit. If it is the first of its layer, that layer's hyperparameters are drawn
+    /// from their prior, with the density by which [`ln_hyperparameters`](NetState::ln_hyperparameters) changes.
+    pub fn add_unit(&mut self, new: &NewUnit, rng: &mut dyn Rng) -> Result<Unit> {
+        let unit = Unit::new(check::index("layer", new.layer, self.depth() + 2)?, self.width(new.layer));
+        if new.layer == 0 || new.children.is_empty() {
+            return unit.forbid("a new unit must be hidden and have a child");
+        }
+        check::length("states", new.states.len(), self.rows())?;
+        self.check_room_for(unit)?;
+        self.net.open_layer(new.layer, rng)?;
+        self.atomically(|edit| {
+            edit.push_unit(unit, &new.parameters)?;
+            new.parameters
+                .parents
+                .iter()
+                .try_for_each(|link| edit.set_weight(unit, link.unit, link.weight))?;
+            new.children.iter().try_for_each(|link| {
+                edit.set_weight(Unit::new(unit.layer - 1, link.unit), unit.index, link.weight)
+            })?;
+            edit.write_states(unit, |_, column| column.copy_from_slice(&new.states))?;
+            Ok(unit)
+        })
+    }
+
+    /// The change in [`ln_joint`](NetState::ln_joint) since the edit began. It reads only the units
+    /// that the edit touches, and for a state in one row only that row.
+    pub fn ln_density_change(&mut self) -> f64 {
+        let (mut touched, mut redo, mut restructured) = (Vec::new(), Vec::new(), false);
+        while let Some(change) = self.undo.pop() {
+            let before = self.edges;
+            self.list_touched(&change, &mut touched);
+            redo.push(self.net.apply(change));
+            restructured |= before != self.edges;
+        }
+        // Sorted, a unit's whole term comes first and takes in its other terms.
+        touched.sort_unstable();
+        touched.dedup_by(|next, kept| next == kept || (next.0, next.1, Term::Whole) == *kept);
+        let before = self.ln_terms(&touched, restructured);
+        redo.into_iter().rev().for_each(|change| self.record(change));
+        Some(self.ln_terms(&touched, restructured) - before)
+            .filter(|change| !change.is_nan())
+            .unwrap_or(f64::NEG_INFINITY)
+    }
+
+    fn list_touched(&self, change: &Change, touched: &mut Vec<(usize, UnitId, Term)>) {
+        let named = |unit: Unit, term| (unit.layer, self.ids(unit.layer)[unit.index], term);
+        let family = |unit, term| {
+            self.children(unit).map(|(child, _)| child).chain([unit]).map(move |unit| named(unit, term))
+        };
+        match *change {
+            Change::Bias(unit, _) | Change::Precision(unit, _) | Change::Weight { child: unit, .. } => {
+                touched.push(named(unit, Term::Whole))
+            }
+            Change::State { unit, row, .. } => touched.extend(family(unit, Term::Row(row))),
+            Change::States(unit, _) => touched.extend(family(unit, Term::Whole)),
+            Change::Hyper { layer, .. } => {
+                touched.extend(self.ids(layer).iter().map(|&id| (layer, id, Term::Parameters)))
+            }
+            Change::Push { layer, id, .. } => touched.push((layer, id, Term::Whole)),
+            Change::Pop { layer } => {
+                touched.push(named(Unit::new(layer, self.width(layer) - 1), Term::Whole))
+            }
+            Change::Swap { .. } => {}
+        }
+    }
+
+    fn ln_terms(&self, touched: &[(usize, UnitId, Term)], restructured: bool) -> f64 {
+        let ln_term = |&(layer, id, term): &(usize, UnitId, Term)| {
+            let unit = Unit::new(layer, self.ids(layer).iter().position(|&own| own == id)?);
+            let precision = self.power_in(layer) * self.layer(layer)[unit.index].precision;
+            Some(match term {
+                Term::Whole => self.ln_parameters(unit) + self.ln_states(unit, self.inverse_temperature),
+                Term::Parameters => self.ln_parameters(unit),
+                Term::Row(row) => -0.5 * precision * self.squared_error(unit, row..row + 1),
+            })
+        };
+        let structure = if restructured { self.ln_structure() } else { 0.0 };
+        touched.iter().filter_map(ln_term).sum::<f64>() + structure + self.ln_hyperparameters()
+    }
+
+    pub(super) fn record(&mut self, change: Change) {
+        let inverse = self.net.apply(change);
+        self.undo.push(inverse);
+    }
+
+    fn undo_to(&mut self, mark: usize) {
+        while self.undo.len() > mark
+            && let Some(change) = self.undo.pop()
+        {
+            let spent = self.net.apply(change);
+            self.net.recycle(spent);
+        }
+    }
+
+    pub(super) fn atomically<T>(&mut self, steps: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let mark = self.undo.len();
+        steps(self).inspect_err(|_| self.undo_to(mark))
+    }
+
+    /// Sets a unit's states to what `fill` writes, whether or not states are frozen.
+    pub(crate) fn write_states(
+        &mut self,
+        unit: Unit,
+        fill: impl FnOnce(&NetState, &mut [f64]),
+    ) -> Result<()> {
+        let mut column = self.net.spare_column();
+        fill(self.net, &mut column);
+        unit.all_finite("state", &column)?;
+        self.atomically(|edit| {
+            edit.record(Change::States(unit, column));
+            unit.all_finite("output", edit.outputs_of(unit))
+        })
+    }
+
+    /// Adds a unit with this bias and precision. It still needs a child and its states.
+    pub(super) fn push_unit(&mut self, unit: Unit, parameters: &UnitParameters) -> Result<()> {
+        parameters.check(unit, self.precision_bounds)?;
+        let (id, states) = (UnitId(self.next_id), self.net.spare_column());
+        self.net.next_id += 1;
+        self.record(Change::Push {
+            layer: unit.layer,
+            id,
+            bias: parameters.bias,
+            precision: parameters.precision,
+            states,
+        });
+        Ok(())
+    }
+
+    pub(super) fn check_room_for(&self, unit: Unit) -> Result<()> {
+        if self.birth_rate(unit.layer - 1) <= 0.0 {
+            return unit.forbid("the prior allows no more units in its layer");
+        }
+        Ok(self.limits.check(unit.layer, unit.index + 1, 0)?)
+    }
+
+    fn unlink(&mut self, child: Unit, parent: usize) -> Result<()> {
+        self.check_free(child, Parts::STRUCTURE | Parts::WEIGHTS)?;
+        if self.unit(child)?.weight(parent).is_none() {
+            return child.forbid("it has no edge from that parent");
+        }
+        self.record(Change::Weight { child, parent, weight: None });
+        Ok(())
+    }
+
+    fn remove_childless(&mut self, lowest: usize) -> Result<()> {
+        for layer in lowest..=self.depth() {
+            while let Some(index) =
+                self.counts.of_parents(layer - 1).iter().rposition(|&children| children == 0)
+            {
+                let (child, last) = (Unit::new(layer, index), self.layers[layer].units.len() - 1);
+                if !self.layers[layer].frozen[index].is_empty() {
+                    return child.forbid("a unit with a frozen part cannot die");
+                }
+                while let Some(&Link { unit: parent, .. }) = self.layers[layer].units[index].parents.last() {
+                    self.record(Change::Weight { child, parent, weight: None });
+                }
+                if index < last {
+                    self.record(Change::Swap { layer, first: index, second: last });
+                }
+                self.record(Change::Pop { layer });
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_free(&self, unit: Unit, parts: Parts) -> Result<()> {
+        self.unit(unit)?;
+        if self.frozen_in(unit).intersects(parts) { unit.forbid("that part is frozen") } else { Ok(()) }
+    }
+
+    fn check_hidden(&self, unit: Unit) -> Result<()> {
+        self.unit(unit)?;
+        if unit.layer == 0 { unit.forbid("it is visible") } else { Ok(()) }
+    }
+
+    fn check_hidden_states(&self, unit: Unit) -> Result<()> {
+        self.check_hidden(unit)?;
+        self.check_free(unit, Parts::HIDDEN_STATES)
+    }
+}
+
+/// The part of a unit's log density that a change can alter.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Term {
+    Whole,
+    Parameters,
+    Row(usize),
+}

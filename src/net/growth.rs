@@ -1,0 +1,120 @@
+//! New units from the prior, and the hyperparameters of the layers that they open.
+
+use rand::Rng;
+
+use super::network::add_noise;
+use super::{Edit, NetState, Parts, Unit};
+use crate::error::{Error, Result};
+use crate::prior::Edge;
+
+impl Edit<'_> {
+    /// Gives `child` a new parent, by an edge of this weight, and draws all else from the prior:
+    /// the parent's edges from existing units, its new ancestors, and their parameters and states.
+    ///
+    /// With the weight drawn from its prior too, a birth at a uniformly chosen child of `K` has the
+    /// ratio λK/(S + 1) times that of the child's [`ln_unit_likelihood`](NetState::ln_unit_likelihood),
+    /// where λ is the [`birth_rate`](NetState::birth_rate) and S counts the
+    /// [`singletons`](NetState::singletons), both before the birth.
+    ///
+    /// # Errors
+    /// As for the other edits. A draw [past a limit](Error::is_past_limit) is a rejected birth.
+    pub fn add_parent_from_prior(&mut self, child: Unit, weight: f64, rng: &mut dyn Rng) -> Result<Unit> {
+        self.check_free(child, Parts::STRUCTURE | Parts::WEIGHTS)?;
+        let parent = Unit::new(child.layer + 1, self.width(child.layer + 1));
+        self.check_room_for(parent)?;
+        let mut spares = std::mem::take(&mut self.net.spares.0.seating);
+        // Seating comes first, so that an endless ancestry is refused before it is given states.
+        let added = self.net.seat_ancestry(parent, &mut spares, rng).and_then(|()| {
+            self.atomically(|edit| {
+                edit.add_seated(parent.layer, &spares, rng)?;
+                edit.set_weight(child, parent.index, weight)
+            })
+        });
+        self.net.spares.0.seating = spares;
+        added.map(|()| parent)
+    }
+
+    fn add_seated(&mut self, lowest: usize, seating: &Seating, rng: &mut dyn Rng) -> Result<()> {
+        let new_units = || {
+            let layers = seating.new_units.iter().cloned().enumerate();
+            layers.flat_map(|(above, indices)| indices.map(move |index| Unit::new(lowest + above, index)))
+        };
+        for unit in new_units() {
+            let parameters = self.hyper.layers[unit.layer].draw_unit(rng);
+            self.push_unit(unit, &parameters)?;
+        }
+        for &Edge { layer, child, parent } in &seating.edges {
+            let weight = self.hyper.layers[layer].draw_weight(rng);
+            self.set_weight(Unit::new(layer, child), parent, weight)?;
+        }
+        new_units().rev().try_for_each(|unit| {
+            self.write_states(unit, |net, states| {
+                net.inputs_of(unit, 0, states);
+                add_noise(states, net.layer(unit.layer)[unit.index].precision, rng);
+            })
+        })
+    }
+}
+
+/// The units and edges that one birth brings.
+#[derive(Default)]
+pub(super) struct Seating {
+    /// The indices of the new units, in each layer from the newborn's up.
+    new_units: Vec<std::ops::Range<usize>>,
+    edges: Vec<Edge>,
+    children: Vec<usize>,
+    taken: Vec<usize>,
+}
+
+impl NetState {
+    fn seat_ancestry(&mut self, newborn: Unit, seating: &mut Seating, rng: &mut dyn Rng) -> Result<()> {
+        let Seating { new_units, edges, children, taken } = seating;
+        new_units.clear();
+        edges.clear();
+        let (mut layer, mut arrivals) = (newborn.layer, newborn.index..newborn.index + 1);
+        while !arrivals.is_empty() {
+            self.open_layer(layer, rng)?;
+            new_units.push(arrivals.clone());
+            let prior = self.model.prior();
+            if !prior.allows_parents(layer) {
+                break;
+            }
+            children.clear();
+            children.extend_from_slice(self.counts.of_parents(layer));
+            let old_parents = children.len();
+            for child in arrivals {
+                taken.clear();
+                let fresh = prior.seat(layer, child + 1, children, taken, rng);
+                let width = children.len().saturating_add(fresh);
+                let edge_count = (self.edges + 1 + edges.len() + taken.len()).saturating_add(fresh);
+                self.limits.check(if width > 0 { layer + 1 } else { layer }, width, edge_count)?;
+                taken.extend(children.len()..width);
+                children.resize(width, 0);
+                for &parent in taken.iter() {
+                    children[crate::error::check::index("parent", parent, width)?] += 1;
+                    edges.push(Edge { layer, child, parent });
+                }
+            }
+            (layer, arrivals) = (layer + 1, old_parents..children.len());
+        }
+        Ok(())
+    }
+
+    /// Draws the hyperparameters of `layer`, unless it has them. All layers below it have theirs.
+    pub(super) fn open_layer(&mut self, layer: usize, rng: &mut dyn Rng) -> Result<()> {
+        if layer < self.hyper.layers.len() {
+            return Ok(());
+        }
+        if !self.model.prior_mut().open_layer(layer, rng) {
+            self.model.prior_mut().close_layers(layer);
+            return Err(Error::HyperparametersOutOfBounds { layer });
+        }
+        self.hyper.open_layer(rng);
+        Ok(())
+    }
+
+    pub(super) fn close_layers_from(&mut self, first_empty: usize) {
+        self.hyper.layers.truncate(first_empty);
+        self.model.prior_mut().close_layers(first_empty);
+    }
+}

@@ -1,0 +1,111 @@
+//! What makes a net valid.
+
+use std::collections::HashSet;
+
+use super::network::{check_layers, outputs_of, structure_of};
+use super::{Hyper, NetState, Unit, UnitParameters};
+use crate::data::{Constraint, Rows};
+use crate::error::{Error, Result, check};
+use crate::prior::ChildCounts;
+
+fn require(holds: bool, difference: &str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::Mismatch { what: "net's records", difference: difference.into() }) }
+}
+
+impl NetState {
+    /// Checks every invariant, and every cache against recomputation. It passes after any sequence
+    /// of public calls, so it is for property tests, and for nets loaded from a file.
+    ///
+    /// # Errors
+    /// The first fault found.
+    pub fn validate(&self) -> Result<()> {
+        self.check_settings()?;
+        self.data.values.conform(&self.data.schema)?;
+        let layers = self.occupied();
+        let (counts, edges) =
+            self.check_units(&layers.iter().map(|layer| &layer.units[..]).collect::<Vec<_>>())?;
+        let same_counts =
+            (0..layers.len()).all(|layer| counts.of_parents(layer) == self.counts.of_parents(layer));
+        require(same_counts && edges == self.edges, "the edge counts are stale")?;
+        let above = &self.layers[layers.len()..];
+        require(
+            !above.is_empty() && above.iter().all(|layer| layer.units.is_empty()),
+            "there are units above an empty layer",
+        )?;
+        require(self.open_cells == self.open_cell_counts(), "the counts of open cells are stale")?;
+        self.check_inverse_temperature(self.inverse_temperature)?;
+
+        check::length("layers of hyperparameters", self.hyper.layers.len(), layers.len())?;
+        for priors in self.hyper.layers.iter().chain([&self.hyper.global]) {
+            Hyper::ALL.into_iter().try_for_each(|hyper| hyper.check(priors[hyper]).map(drop))?;
+        }
+
+        let mut ids = HashSet::new();
+        for (index, layer) in layers.iter().enumerate() {
+            check::length("unit names", layer.ids.len(), layer.units.len())?;
+            check::length("sets of frozen parts", layer.frozen.len(), layer.units.len())?;
+            check::length("states", layer.states.len(), layer.units.len() * self.rows())?;
+            require(
+                layer.ids.iter().all(|id| id.0 < self.next_id && ids.insert(id)),
+                "a unit's name is reused",
+            )?;
+            let fresh = index == 0
+                || layer.outputs == outputs_of(self.model.activations(), index, &layer.states, self.rows())?;
+            require(fresh, "the outputs are stale")?;
+            require(self.moments_are_sound(index), "the Gram matrices are stale")?;
+        }
+        self.units().try_for_each(|unit| unit.all_finite("state", self.states_of(unit)))?;
+        self.check_visible_states()
+    }
+
+    /// Checks these layers against the data, the prior and the limits. Gives their child counts and number of edges.
+    pub(super) fn check_units(&self, layers: &[&[UnitParameters]]) -> Result<(ChildCounts, usize)> {
+        check_layers(layers, self.precision_bounds)?;
+        check::length("visible units", layers[0].len(), self.data.schema.visible_units())?;
+        let mut counts = ChildCounts::new(layers[0].len());
+        let mut edges = 0;
+        for (layer, pair) in layers.windows(2).enumerate() {
+            if !self.model.prior().allows_parents(layer) {
+                return Unit::new(layer + 1, 0).forbid("the prior allows no units in its layer");
+            }
+            let children = counts.of_parents_mut(layer);
+            children.resize(pair[1].len(), 0);
+            pair[0].iter().flat_map(|unit| &unit.parents).for_each(|link| children[link.unit] += 1);
+            edges += children.iter().sum::<usize>();
+        }
+        self.limits.check(
+            layers.len() - 1,
+            layers[1..].iter().map(|units| units.len()).max().unwrap_or(0),
+            edges,
+        )?;
+        if self
+            .model
+            .prior()
+            .fixed_structure()
+            .is_some_and(|fixed| *fixed != structure_of(layers.iter().copied()))
+        {
+            return Err(Error::Mismatch {
+                what: "structures",
+                difference: "the net's is not the one that its prior fixes".into(),
+            });
+        }
+        Ok((counts, edges))
+    }
+
+    fn check_visible_states(&self) -> Result<()> {
+        for (index, column) in self.data.columns().iter().enumerate() {
+            let units = self.data.schema.units_of(index);
+            for (row, &value) in self.data.cells(index).iter().enumerate() {
+                let state = |unit: usize| self.states_of(Unit::new(0, units.start + unit))[row];
+                let met = match column.coding.constraint(value) {
+                    Constraint::Missing => true,
+                    Constraint::Point(x) => state(0) == x,
+                    Constraint::Between(lower, upper) => (lower..=upper).contains(&state(0)),
+                    Constraint::Winner(winner) => (0..units.len()).all(|unit| state(unit) <= state(winner)),
+                };
+                require(met, "a visible state does not match its cell")?;
+            }
+        }
+        Ok(())
+    }
+}

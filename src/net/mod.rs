@@ -1,0 +1,32 @@
+//! The belief net: its parameters, its states, its density and the edits that keep it valid.
+
+mod builder;
+mod cells;
+mod change;
+mod density;
+mod edit;
+mod growth;
+mod hyper;
+mod invariants;
+mod moments;
+mod network;
+mod parts;
+mod rows;
+mod state;
+mod typed;
+mod units;
+
+pub use builder::Builder;
+pub use edit::{Edit, NewUnit};
+pub use hyper::{Hyper, Hyperpriors, LayerPriors, TiedPrior};
+pub(crate) use moments::{Moments, Regressions};
+pub use network::Network;
+pub(crate) use network::{simulate, structure_of};
+pub use parts::Parts;
+pub use rows::RowBlock;
+pub(crate) use rows::gather;
+pub use state::NetState;
+pub use typed::DeepBeliefNet;
+pub use units::{Unit, UnitId, UnitParameters};
+
+pub use crate::math::lanes::Link;

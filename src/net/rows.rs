@@ -1,0 +1,185 @@
+//! Blocks of rows. Given the parameters, rows are independent, so blocks move in parallel.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use rand::Rng;
+
+use super::{NetState, Parts, Unit};
+use crate::error::{Result, check};
+use crate::math::lanes::{LANES, Lanes};
+use crate::math::parallel::{self, Stream};
+use crate::unit::Activations;
+
+const BLOCKS_PER_JOB: usize = 2;
+/// New states wait in a buffer of about this many blocks of one unit, 8 MiB, until they are all checked.
+const STAGED_LANES: usize = 1 << 16;
+
+thread_local!(static BLOCK: Cell<RowBlock> = Cell::default());
+
+/// The states of every unit in a few neighbouring rows. See [`NetState::update_rows`].
+#[derive(Debug, Clone, Default)]
+pub struct RowBlock {
+    pub(crate) rows: Range<usize>,
+    /// By layer, then unit. Lanes past the last row hold finite values that mean nothing.
+    pub(crate) states: Vec<Vec<Lanes>>,
+    /// Likewise, with none for the visible layer.
+    pub(crate) outputs: Vec<Vec<Lanes>>,
+}
+
+impl RowBlock {
+    /// Which of the net's rows these are.
+    pub fn rows(&self) -> Range<usize> {
+        self.rows.clone()
+    }
+
+    /// A unit's state in each of these rows. Empty if there is no such unit.
+    pub fn states(&self, unit: Unit) -> &[f64] {
+        self.states
+            .get(unit.layer)
+            .and_then(|layer| layer.get(unit.index))
+            .map_or(&[], |lanes| &lanes[..self.rows.len()])
+    }
+
+    /// The same, to change. Changes to visible or frozen states are dropped.
+    pub fn states_mut(&mut self, unit: Unit) -> &mut [f64] {
+        let rows = self.rows.len();
+        self.states
+            .get_mut(unit.layer)
+            .and_then(|layer| layer.get_mut(unit.index))
+            .map_or(&mut [], |lanes| &mut lanes[..rows])
+    }
+
+    /// Makes room for this many occupied layers, with an empty one above.
+    pub(crate) fn reset(&mut self, layers: usize) {
+        for matrices in [&mut self.states, &mut self.outputs] {
+            matrices.resize_with(matrices.len().max(layers + 1), Vec::new);
+            matrices.iter_mut().for_each(Vec::clear);
+        }
+    }
+
+    /// Recomputes every hidden output from its state.
+    pub(crate) fn refresh_outputs(&mut self, activations: &dyn Activations) {
+        for (layer, (states, outputs)) in self.states.iter().zip(&mut self.outputs).enumerate().skip(1) {
+            let activation = activations.of_layer(layer);
+            outputs.resize(states.len(), Lanes::default());
+            states.iter().zip(outputs).for_each(|(x, u)| activation.outputs(&x[..], &mut u[..]));
+        }
+    }
+
+    /// Refuses hidden states and outputs that are not finite.
+    pub(crate) fn check(&self) -> Result<()> {
+        for (layer, (states, outputs)) in self.states.iter().zip(&self.outputs).enumerate().skip(1) {
+            for (index, (x, u)) in states.iter().zip(outputs).enumerate() {
+                // Not short-circuiting lets this compile to SIMD.
+                if !x.iter().zip(u.iter()).fold(true, |finite, (x, u)| finite & (x + u).is_finite()) {
+                    Unit::new(layer, index).all_finite("state", &x[..self.rows.len()])?;
+                    Unit::new(layer, index).all_finite("output", &u[..self.rows.len()])?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Appends each column's values in `block`, from a matrix of `rows` rows.
+pub(crate) fn gather(matrix: &[f64], rows: usize, block: Range<usize>, lanes: &mut Vec<Lanes>) {
+    lanes.extend(matrix.chunks_exact(rows).map(|column| Lanes::padded(&column[block.clone()])));
+}
+
+impl NetState {
+    /// Runs `kernel` on every block of rows, on as many threads as pay, and keeps the hidden states
+    /// that it leaves. Each block gets its own generator, so the thread count never changes the result.
+    ///
+    /// # Errors
+    /// The kernel's first, or a state or output that is not finite. Every row then has either its old or its new states.
+    pub fn update_rows<R: Rng + ?Sized>(
+        &mut self,
+        rng: &mut R,
+        kernel: impl Fn(&NetState, &mut RowBlock, &mut dyn Rng) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let nanoseconds_per_row = 20 * self.units().count() + self.edges;
+        self.update_blocks(rng.next_u64(), nanoseconds_per_row, &|net, block, rng| {
+            kernel(net, block, rng)?;
+            block.refresh_outputs(net.model.activations());
+            Ok(())
+        })
+    }
+
+    /// [`update_rows`](Self::update_rows) for a kernel that keeps the block's outputs fresh itself.
+    pub(crate) fn update_blocks(
+        &mut self,
+        seed: u64,
+        nanoseconds_per_row: usize,
+        kernel: &(dyn Fn(&NetState, &mut RowBlock, &mut Stream) -> Result<()> + Sync),
+    ) -> Result<()> {
+        let hidden: usize = self.occupied()[1..].iter().map(|layer| layer.units.len()).sum();
+        if hidden == 0 {
+            return Ok(());
+        }
+        let batch_rows = (STAGED_LANES / hidden / BLOCKS_PER_JOB).max(64) * BLOCKS_PER_JOB * LANES;
+        let mut staged = std::mem::take(&mut self.staged_rows.0);
+        let result = (0..self.rows()).step_by(batch_rows).try_for_each(|first| {
+            let batch = first..self.rows().min(first + batch_rows);
+            staged.resize(batch.len().div_ceil(LANES) * hidden, Lanes::default());
+            let jobs =
+                staged.chunks_mut(BLOCKS_PER_JOB * hidden).zip(batch.clone().step_by(BLOCKS_PER_JOB * LANES));
+            parallel::try_each(jobs, batch.len() * nanoseconds_per_row, |(staged, first)| {
+                let mut rng = parallel::stream(seed, first);
+                parallel::with_scratch(&BLOCK, |block| {
+                    staged.chunks_mut(hidden).zip((first..).step_by(LANES)).try_for_each(|(staged, first)| {
+                        self.load_block(first..batch.end.min(first + LANES), block);
+                        kernel(self, block, &mut rng)?;
+                        check::length(
+                            "hidden units in a block",
+                            block.states.iter().skip(1).map(Vec::len).sum(),
+                            hidden,
+                        )?;
+                        staged
+                            .iter_mut()
+                            .zip(block.states[1..].iter().flatten())
+                            .for_each(|(staged, lanes)| *staged = *lanes);
+                        block.check()
+                    })
+                })
+            })?;
+            self.keep_staged(&staged, hidden, batch);
+            Ok(())
+        });
+        self.staged_rows.0 = staged;
+        result
+    }
+
+    fn load_block(&self, rows: Range<usize>, block: &mut RowBlock) {
+        block.reset(self.depth() + 1);
+        for (index, layer) in self.occupied().iter().enumerate() {
+            gather(&layer.states, self.rows(), rows.clone(), &mut block.states[index]);
+            gather(&layer.outputs, self.rows(), rows.clone(), &mut block.outputs[index]);
+        }
+        block.rows = rows;
+    }
+
+    fn keep_staged(&mut self, staged: &[Lanes], hidden: usize, batch: Range<usize>) {
+        let (rows, depth, frozen, activations) =
+            (self.rows(), self.depth(), self.frozen(), self.model.activations());
+        let columns = self.layers[1..=depth].iter_mut().zip(1..).flat_map(|(stored, layer)| {
+            let columns = stored.states.chunks_mut(rows).zip(stored.outputs.chunks_mut(rows));
+            columns.zip(&stored.frozen).map(move |(column, &own)| (layer, column, frozen | own))
+        });
+        parallel::each(
+            columns.enumerate(),
+            3 * hidden * batch.len(),
+            |(position, (layer, (states, outputs), frozen))| {
+                if !frozen.contains(Parts::HIDDEN_STATES) {
+                    let states = &mut states[batch.clone()];
+                    states
+                        .chunks_mut(LANES)
+                        .zip(staged[position..].iter().step_by(hidden))
+                        .for_each(|(states, lanes)| lanes.write_to(states));
+                    activations.of_layer(layer).outputs(states, &mut outputs[batch.clone()]);
+                }
+            },
+        );
+        (1..=depth).for_each(|layer| self.states_changed(layer));
+    }
+}

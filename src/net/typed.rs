@@ -1,0 +1,98 @@
+//! The net that callers hold, which knows the types of its prior and activation.
+
+use std::ops::{Deref, DerefMut};
+
+use super::state::Model;
+use super::{Builder, NetState, Network};
+use crate::data::Dataset;
+use crate::prior::{CascadingIbp, StructurePrior};
+use crate::unit::{Activations, Sigmoid, UnitActivation};
+
+/// A deep, sparse belief network with its data: one state of a Markov chain over structures,
+/// parameters and hidden states.
+///
+/// Make one with [`builder`](Self::builder) and move it with [`step`](Self::step). It dereferences
+/// to [`NetState`], which has the methods that read and edit it.
+///
+/// ```
+/// use cibp::prelude::*;
+///
+/// let mut rng = StdRng::seed_from_u64(1);
+/// let rows = DMatrix::from_fn(50, 4, |row, column| (row as f64).sin() + 0.1 * ((row * column) as f64).cos());
+/// let mut net = DeepBeliefNet::builder(Dataset::from_matrix(&rows)?).build(&mut rng)?;
+/// let mut sampler = Sweep::default();
+/// for _ in 0..100 {
+///     net.step(&mut sampler, &mut rng)?;
+/// }
+/// println!("widths {:?}, log density {:.1}", net.hidden_widths(), net.ln_joint());
+/// # Ok::<(), cibp::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct DeepBeliefNet<P = CascadingIbp, A = Sigmoid> {
+    pub(crate) state: NetState<Typed<P, A>>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Typed<P, A> {
+    pub prior: P,
+    /// Never empty. The last serves all deeper layers.
+    pub activations: Vec<A>,
+}
+
+impl<P: StructurePrior, A: UnitActivation> Model for Typed<P, A> {
+    fn prior(&self) -> &dyn StructurePrior {
+        &self.prior
+    }
+
+    fn prior_mut(&mut self) -> &mut dyn StructurePrior {
+        &mut self.prior
+    }
+
+    fn activations(&self) -> &dyn Activations {
+        &self.activations
+    }
+}
+
+impl DeepBeliefNet {
+    /// Starts building a net on this data. The default is the paper's model: a cascading IBP over
+    /// sigmoid units, with every hyperparameter inferred.
+    pub fn builder(data: Dataset) -> Builder {
+        Builder::new(data)
+    }
+}
+
+impl<P: StructurePrior, A: UnitActivation> DeepBeliefNet<P, A> {
+    /// The prior over structures, with its hyperparameters as they stand.
+    pub fn prior(&self) -> &P {
+        &self.state.model.prior
+    }
+
+    /// The hidden layers' activations, lowest first. The last serves all deeper layers.
+    pub fn activations(&self) -> &[A] {
+        &self.state.model.activations
+    }
+
+    /// The present structure and parameters, without the data.
+    pub fn network(&self) -> Network<A>
+    where
+        A: Clone,
+    {
+        Network {
+            layers: self.occupied().iter().map(|layer| layer.units.clone()).collect(),
+            activations: self.activations().to_vec(),
+        }
+    }
+}
+
+impl<P: StructurePrior, A: UnitActivation> Deref for DeepBeliefNet<P, A> {
+    type Target = NetState;
+    fn deref(&self) -> &NetState {
+        &self.state
+    }
+}
+
+impl<P: StructurePrior, A: UnitActivation> DerefMut for DeepBeliefNet<P, A> {
+    fn deref_mut(&mut self) -> &mut NetState {
+        &mut self.state
+    }
+}

@@ -1,0 +1,65 @@
+//! The methods by which a caller drives a net.
+
+use rand::Rng;
+
+use super::{Report, Sampler};
+use crate::error::{Error, Result};
+use crate::net::NetState;
+
+impl NetState {
+    /// One exact step of `sampler`.
+    ///
+    /// # Errors
+    /// [`Error::Kernel`], naming the kernel that failed. The net is still valid.
+    pub fn step<S: Sampler + ?Sized, R: Rng + ?Sized>(
+        &mut self,
+        sampler: &mut S,
+        mut rng: &mut R,
+    ) -> Result<Report> {
+        Phase::Exact.run(sampler, self, &mut rng)
+    }
+
+    /// `steps` steps of warm-up, in which `sampler` may adapt and make inexact moves, and then its
+    /// end. The default [`Sweep`](super::Sweep) gives an empty net a [`WideStart`](super::WideStart).
+    ///
+    /// # Errors
+    /// As for [`step`](Self::step).
+    pub fn warm_up<S: Sampler + ?Sized, R: Rng + ?Sized>(
+        &mut self,
+        sampler: &mut S,
+        steps: usize,
+        mut rng: &mut R,
+    ) -> Result<Report> {
+        let report = (0..steps)
+            .map(|step| Phase::WarmUp(step as f64 / steps as f64).run(sampler, self, &mut rng))
+            .sum();
+        sampler.end_warm_up();
+        report
+    }
+}
+
+/// Which of a sampler's two kinds of step to take.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Phase {
+    WarmUp(f64),
+    Exact,
+}
+
+impl Phase {
+    /// Takes the step, and blames any error on the innermost kernel.
+    pub fn run<S: Sampler + ?Sized>(
+        self,
+        sampler: &mut S,
+        net: &mut NetState,
+        rng: &mut dyn Rng,
+    ) -> Result<Report> {
+        let result = match self {
+            Self::WarmUp(progress) => sampler.warm_up_step(net, progress, rng),
+            Self::Exact => sampler.step(net, rng),
+        };
+        result.map_err(|cause| match cause {
+            Error::Kernel { .. } => cause,
+            _ => Error::Kernel { kernel: sampler.name().into(), cause: Box::new(cause) },
+        })
+    }
+}

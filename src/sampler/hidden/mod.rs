@@ -1,0 +1,114 @@
+//! Updates of the hidden states, one unit at a time in a whole block of rows at once.
+
+mod scan;
+mod site;
+mod wiring;
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rand::Rng;
+
+pub(crate) use scan::Scan;
+pub(crate) use site::SiteMove;
+pub(crate) use wiring::Wiring;
+
+use super::{Report, Sampler};
+use crate::error::{Result, check};
+use crate::math::parallel::{self, Scratch};
+use crate::net::{NetState, Parts};
+
+const MOST_TRIES: usize = 1_000;
+
+thread_local!(static SCAN: Cell<Scan> = Cell::default());
+
+/// Updates every hidden state given its parents and children, by SIMD across rows and threads across blocks of rows.
+///
+/// The default linearises the activation at the present state, which makes the state's conditional
+/// Gaussian, and proposes from that with over-relaxation (Adler 1981). A proposal from the unit's
+/// prior follows, which jumps between modes and serves activations without a slope. Both are
+/// corrected by Metropolis-Hastings. A pass costs rows × edges.
+#[derive(Debug, Clone)]
+pub struct HiddenStates {
+    site_move: SiteMove,
+    passes: usize,
+    wiring: Scratch<Wiring>,
+}
+
+impl Default for HiddenStates {
+    fn default() -> Self {
+        Self::of(SiteMove::Guided).passes(2)
+    }
+}
+
+impl HiddenStates {
+    /// The paper's update: multiple-try Metropolis (Liu, Liang and Wong 2000) with this many
+    /// proposals from the unit's prior. Steps fail unless it is from 1 to 1,000.
+    pub fn multiple_try(tries: usize) -> Self {
+        Self::of(SiteMove::MultipleTry(tries))
+    }
+
+    /// Slice sampling with stepping out (Neal 2003). It needs no slope, and is not vectorised.
+    pub fn slice() -> Self {
+        Self::of(SiteMove::Slice)
+    }
+
+    /// The passes over all units in each step. They share their set-up, so this is cheaper than repeating the step.
+    #[must_use]
+    pub fn passes(self, passes: usize) -> Self {
+        Self { passes, ..self }
+    }
+
+    fn of(site_move: SiteMove) -> Self {
+        Self { site_move, passes: 1, wiring: Scratch::default() }
+    }
+}
+
+impl Sampler for HiddenStates {
+    fn step(&mut self, net: &mut NetState, rng: &mut dyn Rng) -> Result<Report> {
+        if let SiteMove::MultipleTry(tries) = self.site_move {
+            check::that(
+                (1..=MOST_TRIES).contains(&tries),
+                "the number of tries",
+                tries as f64,
+                "from 1 to 1,000",
+            )?;
+        }
+        if net.depth() == 0 || net.frozen().contains(Parts::HIDDEN_STATES) {
+            return Ok(Report::default());
+        }
+        let wiring = &mut self.wiring.0;
+        wiring.connect(net.depth() + 1, |layer| net.layer(layer), |_| true);
+        wiring.shuffle(|unit| !net.frozen_in(unit).contains(Parts::HIDDEN_STATES), rng);
+
+        let (wiring, site_move, passes) = (&*wiring, self.site_move, self.passes);
+        let (proposed, accepted) = (AtomicU64::new(0), AtomicU64::new(0));
+        net.update_blocks(
+            rng.next_u64(),
+            passes.saturating_mul(wiring.nanoseconds_per_row()).min(1 << 30),
+            &|net, block, rng| {
+                parallel::with_scratch(&SCAN, |scan| {
+                    scan.load(wiring, |layer| net.layer(layer), block);
+                    for pass in 0..passes {
+                        let report = scan.pass(
+                            wiring,
+                            net.model.activations(),
+                            block,
+                            (site_move, pass),
+                            net.inverse_temperature(),
+                            rng,
+                        )?;
+                        proposed.fetch_add(report.proposed, Ordering::Relaxed);
+                        accepted.fetch_add(report.accepted, Ordering::Relaxed);
+                    }
+                    Ok(())
+                })
+            },
+        )?;
+        Ok(Report { proposed: proposed.into_inner(), accepted: accepted.into_inner(), ..Report::default() })
+    }
+
+    fn moves(&self) -> Parts {
+        Parts::HIDDEN_STATES
+    }
+}

@@ -1,0 +1,126 @@
+//! A pass over the hidden units of one block of rows.
+
+use fearless_simd::Simd;
+
+use super::site::{Draws, Site, SiteMove};
+use super::wiring::Wiring;
+use crate::error::Result;
+use crate::math::lanes::{Lanes, Wide, with_simd};
+use crate::math::parallel::Stream;
+use crate::net::{RowBlock, Unit, UnitParameters};
+use crate::sampler::Report;
+use crate::unit::Activations;
+
+/// What the passes over one block keep up to date.
+#[derive(Default)]
+pub(crate) struct Scan {
+    /// Each unit's state less its input, in deviations. Where the visible layer is summed out, its
+    /// inputs here are the biases alone.
+    residuals: Vec<Vec<Lanes>>,
+    /// The linear term h of a summed-out visible layer.
+    fields: Vec<Lanes>,
+}
+
+impl Scan {
+    /// Must follow any change to the block that a pass did not make.
+    pub fn load<'a>(
+        &mut self,
+        wiring: &Wiring,
+        units: impl Fn(usize) -> &'a [UnitParameters],
+        block: &RowBlock,
+    ) {
+        self.residuals.resize_with(self.residuals.len().max(wiring.occupied), Vec::new);
+        self.fields.clear();
+        for (layer, (residuals, wired)) in
+            self.residuals.iter_mut().zip(&wiring.layers[..wiring.occupied]).enumerate()
+        {
+            let (units, outputs) = (units(layer), &block.outputs[layer + 1]);
+            let is_summed_out = layer == 0 && !wiring.coupling.is_empty();
+            residuals.resize(units.len(), Lanes::default());
+            with_simd!(simd => for (((residual, unit), states), &root) in residuals.iter_mut().zip(units).zip(&block.states[layer]).zip(&wired.roots) {
+                if root > 0.0 {
+                    let input = Wide::splat(simd, unit.bias).plus_weighted(if is_summed_out { &[] } else { &unit.parents }, outputs);
+                    *residual = ((Wide::load(simd, states) - input) * root).store();
+                }
+            });
+        }
+        if !wiring.coupling.is_empty() {
+            let wired = &wiring.layers[1];
+            with_simd!(simd => for unit in 0..wired.roots.len() {
+                self.fields.push(Wide::splat(simd, 0.0).plus_weighted(wired.children(unit), &self.residuals[0]).store());
+            });
+        }
+    }
+
+    /// Updates each free hidden unit once, from the lowest layer up, with the visible layer's
+    /// precisions multiplied by `power`. `pass` counts the passes since the last load.
+    pub fn pass(
+        &mut self,
+        wiring: &Wiring,
+        activations: &dyn Activations,
+        block: &mut RowBlock,
+        (site_move, pass): (SiteMove, usize),
+        power: f64,
+        rng: &mut Stream,
+    ) -> Result<Report> {
+        let mut draws = Draws::new(block.rows.len(), rng);
+        for layer in 1..wiring.occupied {
+            let (activation, power) = (activations.of_layer(layer), if layer == 1 { power } else { 1.0 });
+            let plan = site_move.plan(activation, pass);
+            with_simd!(simd => {
+                for &index in &wiring.layers[layer].order {
+                    let unit = Unit::new(layer, index);
+                    let mut site = self.site(simd, wiring, block, unit, power);
+                    site.update(&plan, unit, &mut draws)?;
+                    self.keep(simd, wiring, block, unit, &site);
+                }
+                Ok::<_, crate::Error>(())
+            })?;
+        }
+        Ok(draws.report())
+    }
+
+    #[inline(always)]
+    fn site<S: Simd>(
+        &self,
+        simd: S,
+        wiring: &Wiring,
+        block: &RowBlock,
+        Unit { layer, index }: Unit,
+        power: f64,
+    ) -> Site<S> {
+        let (wired, outputs) = (&wiring.layers[layer], &block.outputs[layer]);
+        let pull = if layer == 1 && !wiring.coupling.is_empty() {
+            Wide::load(simd, &self.fields[index])
+                .plus_weighted(&wiring.coupling[index * outputs.len()..][..outputs.len()], outputs)
+        } else {
+            Wide::splat(simd, 0.0).plus_weighted(wired.children(index), &self.residuals[layer - 1])
+        };
+        Site {
+            state: Wide::load(simd, &block.states[layer][index]),
+            output: Wide::load(simd, &outputs[index]),
+            noise: Wide::load(simd, &self.residuals[layer][index]),
+            root: wired.roots[index],
+            pull: pull * power,
+            curvature: wired.curvatures[index] * power,
+        }
+    }
+
+    #[inline(always)]
+    fn keep<S: Simd>(
+        &mut self,
+        simd: S,
+        wiring: &Wiring,
+        block: &mut RowBlock,
+        Unit { layer, index }: Unit,
+        site: &Site<S>,
+    ) {
+        if layer > 1 || wiring.coupling.is_empty() {
+            let fall = Wide::load(simd, &block.outputs[layer][index]) - site.output;
+            fall.spread(wiring.layers[layer].children(index), &mut self.residuals[layer - 1]);
+        }
+        block.states[layer][index] = site.state.store();
+        block.outputs[layer][index] = site.output.store();
+        self.residuals[layer][index] = site.noise.store();
+    }
+}

@@ -1,0 +1,224 @@
+//! Moves of one hidden unit's state, in every row of a block.
+
+use fearless_simd::Simd;
+use rand::RngExt;
+
+use crate::error::Result;
+use crate::math::draw;
+use crate::math::lanes::{Lanes, Wide};
+use crate::math::parallel::Stream;
+use crate::net::Unit;
+use crate::sampler::Report;
+use crate::unit::UnitActivation;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SiteMove {
+    Guided,
+    MultipleTry(usize),
+    Slice,
+}
+
+/// What one pass does to each unit of one layer.
+pub(super) struct Plan<'a> {
+    activation: &'a dyn UnitActivation,
+    /// The correlation of a guided proposal with the present state, if there is to be one.
+    relaxation: Option<f64>,
+    /// Tries from the prior.
+    tries: usize,
+    slice: bool,
+}
+
+impl SiteMove {
+    pub(super) fn plan(self, activation: &dyn UnitActivation, pass: usize) -> Plan<'_> {
+        let (relaxation, tries) = match self {
+            Self::Guided if activation.slope(0.5).is_some() => {
+                (Some(-0.6), usize::from(pass.is_multiple_of(4)))
+            }
+            Self::Guided => (None, 1),
+            Self::MultipleTry(tries) => (None, tries),
+            Self::Slice => (None, 0),
+        };
+        Plan { activation, relaxation, tries, slice: self == Self::Slice }
+    }
+}
+
+/// The random numbers of one pass, and the count of what they decided.
+pub(super) struct Draws<'a> {
+    live: usize,
+    rng: &'a mut Stream,
+    proposed: usize,
+    accepted: Lanes,
+}
+
+impl<'a> Draws<'a> {
+    pub fn new(live: usize, rng: &'a mut Stream) -> Self {
+        Self { live, rng, proposed: 0, accepted: Lanes::default() }
+    }
+
+    #[inline(always)]
+    fn normals(&mut self) -> Lanes {
+        Lanes::drawn(self.live, || draw::normal(self.rng))
+    }
+
+    #[inline(always)]
+    fn uniforms(&mut self) -> Lanes {
+        Lanes::drawn(self.live, || self.rng.random())
+    }
+
+    pub fn report(&self) -> Report {
+        let accepted = self.accepted[..self.live].iter().sum::<f64>() as u64;
+        Report { proposed: (self.proposed * self.live) as u64, accepted, ..Report::default() }
+    }
+}
+
+/// One unit's conditional. Moving its output by d changes its children's log density by
+/// `pull · d − curvature · d²/2`.
+#[derive(Clone, Copy)]
+pub(super) struct Site<S: Simd> {
+    pub state: Wide<S>,
+    pub output: Wide<S>,
+    /// The state less the unit's input, in deviations.
+    pub noise: Wide<S>,
+    /// The root of the unit's precision.
+    pub root: f64,
+    pub pull: Wide<S>,
+    pub curvature: f64,
+}
+
+impl<S: Simd> Site<S> {
+    #[inline(always)]
+    pub fn update(&mut self, plan: &Plan<'_>, unit: Unit, draws: &mut Draws<'_>) -> Result<()> {
+        if let Some(relaxation) = plan.relaxation {
+            self.guided(plan.activation, relaxation, unit, draws)?;
+        }
+        if plan.tries > 0 {
+            self.try_prior(plan.activation, plan.tries, unit, draws)?;
+        }
+        if plan.slice {
+            self.slice(plan.activation, unit, draws)?;
+        }
+        Ok(())
+    }
+
+    /// The site at another state, and the change in the children's log density.
+    #[inline(always)]
+    fn moved_to(
+        &self,
+        state: Wide<S>,
+        activation: &dyn UnitActivation,
+        unit: Unit,
+        live: usize,
+    ) -> Result<(Self, Wide<S>)> {
+        let mut outputs = Lanes::default();
+        activation.outputs(&state.store()[..], &mut outputs[..]);
+        let output = state.reload(&outputs);
+        if !output.sum().is_finite() {
+            unit.all_finite("output", &outputs[..live])?;
+        }
+        let rise = output - self.output;
+        let (noise, pull) =
+            (self.noise + (state - self.state) * self.root, self.pull - rise * self.curvature);
+        Ok((Self { state, output, noise, pull, ..*self }, rise * (self.pull + pull) * 0.5))
+    }
+
+    /// Takes `other` in the lanes where `low < high`. Gives 1 in those lanes, and 0 elsewhere.
+    #[inline(always)]
+    fn take_where(&mut self, low: Wide<S>, high: Wide<S>, other: &Self) -> Wide<S> {
+        self.state = low.if_below(high, other.state, self.state);
+        self.output = low.if_below(high, other.output, self.output);
+        self.noise = low.if_below(high, other.noise, self.noise);
+        self.pull = low.if_below(high, other.pull, self.pull);
+        low.if_below(high, low.constant(1.0), low.constant(0.0))
+    }
+
+    #[inline(always)]
+    fn decide(&mut self, proposal: &Self, ratio: Wide<S>, draws: &mut Draws<'_>) {
+        let taken = self.take_where(ratio.reload(&draws.uniforms()), ratio, proposal);
+        draws.accepted = (taken.reload(&draws.accepted) + taken).store();
+        draws.proposed += 1;
+    }
+
+    /// The Gaussian that linearising the activation here gives: the root of its precision, that
+    /// root's reciprocal, and the distance to its mean in deviations.
+    #[inline(always)]
+    fn linearised(&self, activation: &dyn UnitActivation) -> (Wide<S>, Wide<S>, Wide<S>) {
+        let mut slopes = Lanes::default();
+        activation.slopes(&self.state.store()[..], &self.output.store()[..], &mut slopes[..]);
+        let slope = self.state.reload(&slopes);
+        let root = (slope * slope * self.curvature + self.root * self.root).sqrt();
+        let deviation = root.constant(1.0) / root;
+        (root, deviation, (slope * self.pull - self.noise * self.root) * deviation)
+    }
+
+    #[inline(always)]
+    fn guided(
+        &mut self,
+        activation: &dyn UnitActivation,
+        relaxation: f64,
+        unit: Unit,
+        draws: &mut Draws<'_>,
+    ) -> Result<()> {
+        let (stride, jitter) = (1.0 - relaxation, (1.0 - relaxation * relaxation).sqrt());
+        let forth = self.state.reload(&draws.normals());
+        let (_, deviation, distance) = self.linearised(activation);
+        let jump = (distance * stride + forth * jitter) * deviation;
+        let (proposal, ln_children) = self.moved_to(self.state + jump, activation, unit, draws.live)?;
+        let (root, _, distance) = proposal.linearised(activation);
+        let back = (jump * root + distance * stride) * jitter.recip();
+        let squares = self.noise * self.noise - proposal.noise * proposal.noise + forth * forth - back * back;
+        self.decide(&proposal, (ln_children + squares * 0.5).exp() * root * deviation, draws);
+        Ok(())
+    }
+
+    /// Picks one of the tries by its likelihood, and accepts with the ratio of the tries' total
+    /// likelihood to that total with the present state in the pick's place.
+    #[inline(always)]
+    fn try_prior(
+        &mut self,
+        activation: &dyn UnitActivation,
+        tries: usize,
+        unit: Unit,
+        draws: &mut Draws<'_>,
+    ) -> Result<()> {
+        let zero = self.state.constant(0.0);
+        let (mut pick, mut picked, mut others) = (*self, zero, zero);
+        for attempt in 0..tries {
+            let state = self.state + (zero.reload(&draws.normals()) - self.noise) * self.root.recip();
+            let (candidate, ln_children) = self.moved_to(state, activation, unit, draws.live)?;
+            let likelihood = ln_children.exp();
+            if attempt == 0 {
+                (pick, picked) = (candidate, likelihood);
+                continue;
+            }
+            let threshold = zero.reload(&draws.uniforms()) * (others + picked + likelihood);
+            pick.take_where(threshold, likelihood, &candidate);
+            others = others + threshold.if_below(likelihood, picked, likelihood);
+            picked = threshold.if_below(likelihood, likelihood, picked);
+        }
+        self.decide(&pick, if tries == 1 { picked } else { (others + picked) / (others + 1.0) }, draws);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn slice(&mut self, activation: &dyn UnitActivation, unit: Unit, draws: &mut Draws<'_>) -> Result<()> {
+        let (mut states, outputs, noises, pulls) =
+            (self.state.store(), self.output.store(), self.noise.store(), self.pull.store());
+        let mut fault = Ok(0.0);
+        for lane in 0..draws.live {
+            let start = states[lane];
+            let ln_density = |state: f64| {
+                let rise = activation.output(state) - outputs[lane];
+                if !rise.is_finite() {
+                    fault = unit.finite("output", rise);
+                }
+                rise * (pulls[lane] - 0.5 * self.curvature * rise)
+                    - 0.5 * (noises[lane] + (state - start) * self.root).powi(2)
+            };
+            states[lane] = draw::slice_step(start, 2.0 / self.root, ln_density, draws.rng);
+        }
+        fault?;
+        let (proposal, _) = self.moved_to(self.state.reload(&states), activation, unit, draws.live)?;
+        self.decide(&proposal, self.state.constant(1.0), draws);
+        Ok(())
+    }
+}

@@ -1,0 +1,137 @@
+//! A net's edges, arranged for passes over its hidden units.
+
+use faer::linalg::matmul::matmul;
+use faer::{Accum, MatMut, MatRef, Par};
+use rand::Rng;
+use rand::seq::SliceRandom;
+
+use crate::math::parallel::refill;
+use crate::net::{Link, Unit, UnitParameters};
+
+/// Summing the visible layer out pays while the first hidden layer has at most this many pairs of units for each edge below it.
+const PAIRS_PER_EDGE: usize = 2;
+
+/// Residuals are kept in deviations, so each weight here is multiplied by the root of its child's precision.
+#[derive(Debug, Default)]
+pub(crate) struct Wiring {
+    /// The number of occupied layers. Any others only keep their allocations.
+    pub(super) occupied: usize,
+    pub(super) layers: Vec<WiredLayer>,
+    /// If not empty, the rows of −A, where the visible layer's log density is hᵀu − uᵀAu/2 in the
+    /// outputs u above it. A pass then never visits that layer.
+    pub(super) coupling: Vec<Link>,
+    dense_weights: Vec<f64>,
+    dense_coupling: Vec<f64>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct WiredLayer {
+    /// The root of each unit's precision, or 0 for a visible unit that is left out.
+    pub roots: Vec<f64>,
+    /// Each unit's children, one unit after another.
+    children: Vec<Link>,
+    /// Where each unit's children end.
+    ends: Vec<usize>,
+    /// For each unit, the sum of its squared weights here.
+    pub curvatures: Vec<f64>,
+    /// The units to update, in the order of a pass.
+    pub order: Vec<usize>,
+}
+
+impl WiredLayer {
+    #[inline(always)]
+    pub fn children(&self, unit: usize) -> &[Link] {
+        &self.children[unit.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[unit]]
+    }
+
+    /// A counting sort of the edges by parent.
+    fn connect(&mut self, children: &[UnitParameters], child_roots: &[f64]) {
+        let present = || children.iter().zip(child_roots).enumerate().filter(|(_, (_, root))| **root > 0.0);
+        refill(&mut self.ends, self.roots.len(), 0);
+        refill(&mut self.curvatures, self.roots.len(), 0.0);
+        present().flat_map(|(_, (child, _))| &child.parents).for_each(|link| self.ends[link.unit] += 1);
+        let edges = self.ends.iter_mut().fold(0, |start, end| start + std::mem::replace(end, start));
+        self.children.resize(edges, Link::default());
+        for (index, (child, root)) in present() {
+            for link in &child.parents {
+                let weight = root * link.weight;
+                self.children[self.ends[link.unit]] = Link { unit: index, weight };
+                self.ends[link.unit] += 1;
+                self.curvatures[link.unit] += weight * weight;
+            }
+        }
+    }
+}
+
+impl Wiring {
+    /// Wires this many layers. A visible unit that is not `observed` drops out of the likelihood.
+    pub fn connect<'a>(
+        &mut self,
+        occupied: usize,
+        units: impl Fn(usize) -> &'a [UnitParameters],
+        observed: impl Fn(usize) -> bool,
+    ) {
+        self.occupied = occupied;
+        self.layers.resize_with(self.layers.len().max(occupied), WiredLayer::default);
+        for layer in 0..occupied {
+            let (below, own) = self.layers.split_at_mut(layer);
+            let root = |(index, unit): (usize, &UnitParameters)| {
+                if layer > 0 || observed(index) { unit.precision.sqrt() } else { 0.0 }
+            };
+            own[0].roots.clear();
+            own[0].roots.extend(units(layer).iter().enumerate().map(root));
+            if let Some(below) = below.last() {
+                own[0].connect(units(layer - 1), &below.roots);
+            }
+        }
+        self.coupling.clear();
+        if occupied > 1 && self.layers[1].roots.len().pow(2) <= PAIRS_PER_EDGE * self.layers[1].children.len()
+        {
+            self.sum_out_visible(units(0));
+        }
+    }
+
+    fn sum_out_visible(&mut self, visible: &[UnitParameters]) {
+        const CHILDREN_AT_ONCE: usize = 512;
+        let width = self.layers[1].roots.len();
+        refill(&mut self.dense_coupling, width * width, 0.0);
+        let mut present =
+            visible.iter().zip(&self.layers[0].roots).filter(|(_, root)| **root > 0.0).peekable();
+        while present.peek().is_some() {
+            self.dense_weights.clear();
+            for (child, root) in present.by_ref().take(CHILDREN_AT_ONCE) {
+                let start = self.dense_weights.len();
+                self.dense_weights.resize(start + width, 0.0);
+                child
+                    .parents
+                    .iter()
+                    .for_each(|link| self.dense_weights[start + link.unit] = root * link.weight);
+            }
+            let weights =
+                MatRef::from_column_major_slice(&self.dense_weights, width, self.dense_weights.len() / width);
+            let coupling = MatMut::from_column_major_slice_mut(&mut self.dense_coupling, width, width);
+            matmul(coupling, Accum::Add, weights, weights.transpose(), -1.0, Par::Seq);
+        }
+        let rows = self.dense_coupling.chunks(width);
+        self.coupling
+            .extend(rows.flat_map(|row| row.iter().enumerate().map(|(unit, &weight)| Link { unit, weight })));
+    }
+
+    /// Chooses the hidden units to update, and their order. Storage order depends on the chain's
+    /// history, so it cannot be the order of a pass.
+    pub fn shuffle<R: Rng + ?Sized>(&mut self, is_free: impl Fn(Unit) -> bool, rng: &mut R) {
+        for (layer, wired) in self.layers[..self.occupied].iter_mut().enumerate().skip(1) {
+            wired.order.clear();
+            wired.order.extend((0..wired.roots.len()).filter(|&index| is_free(Unit::new(layer, index))));
+            wired.order.shuffle(rng);
+        }
+    }
+
+    /// A rough cost of one pass.
+    pub fn nanoseconds_per_row(&self) -> usize {
+        self.layers[1..self.occupied]
+            .iter()
+            .map(|layer| 15 * layer.roots.len() + layer.children.len() / 6)
+            .sum()
+    }
+}

@@ -1,0 +1,91 @@
+//! One unit's Bayesian linear regression on its parents, from the layer's moments alone.
+
+use rand::Rng;
+
+use crate::math::draw;
+use crate::net::{Link, Parts, Regressions, UnitParameters};
+
+/// The conditional of one unit's weights, with its bias integrated out unless that is frozen.
+///
+/// The weights' log density is then quadratic: the prior, the centred regression, and the term
+/// `−anchor · (target − Σ w ū)² / 2`, which is all that is left of the bias.
+#[derive(Clone, Copy)]
+pub(super) struct Regression<'a> {
+    layer: &'a Regressions<'a>,
+    child: usize,
+    /// Tempered.
+    pub precision: f64,
+    pub anchor: f64,
+    pub target: f64,
+}
+
+impl<'a> Regression<'a> {
+    pub fn new(layer: &'a Regressions<'a>, child: usize, unit: &UnitParameters) -> Self {
+        let precision = layer.power * unit.precision;
+        let (of_mean, mean) = (precision * layer.rows as f64, layer.moments.children[child].0);
+        let (anchor, target) = if layer.frozen(child).contains(Parts::BIASES) {
+            (of_mean, mean - unit.bias)
+        } else {
+            ((of_mean.recip() + layer.priors.bias_precision.recip()).recip(), mean - layer.priors.bias_mean)
+        };
+        Self { layer, child, precision, anchor, target }
+    }
+
+    /// Σ w ū.
+    pub fn mean_input(&self, parents: &[Link]) -> f64 {
+        parents.iter().map(|link| link.weight * self.layer.moments.parent_means[link.unit]).sum()
+    }
+
+    /// The precision P and the linear term L of one weight's conditional, N(L/P, 1/P).
+    ///
+    /// With the weight at `weight`, `pull` is the parent's centred product with the residual, and
+    /// `offset` is `target − Σ w ū`.
+    #[inline]
+    pub fn one_weight(&self, parent: usize, weight: f64, pull: f64, offset: f64) -> (f64, f64) {
+        let (priors, moments) = (&self.layer.priors, self.layer.moments);
+        let mean = moments.parent_means[parent];
+        let from_rows = self.precision * moments.parent_squares[parent] + self.anchor * mean * mean;
+        let linear = priors.weight_precision * priors.weight_mean
+            + self.precision * pull
+            + self.anchor * mean * offset;
+        (priors.weight_precision + from_rows, linear + from_rows * weight)
+    }
+
+    /// The centred product of one parent with the residual.
+    pub fn pull(&self, parent: usize, parents: &[Link]) -> f64 {
+        let gram = self.layer.moments.gram(parent);
+        self.layer.moments.cross(self.child)[parent]
+            - parents.iter().map(|link| link.weight * gram[link.unit]).sum::<f64>()
+    }
+
+    /// Draws the bias given the weights, which must follow any move that integrated it out.
+    pub fn draw_bias<R: Rng + ?Sized>(&self, unit: &mut UnitParameters, rng: &mut R) {
+        if !self.layer.frozen(self.child).contains(Parts::BIASES) {
+            let (of_mean, priors) = (self.precision * self.layer.rows as f64, &self.layer.priors);
+            let fitted = self.layer.moments.children[self.child].0 - self.mean_input(&unit.parents);
+            let linear = of_mean * fitted + priors.bias_precision * priors.bias_mean;
+            unit.bias = draw_natural((of_mean + priors.bias_precision, linear), rng).unwrap_or(unit.bias);
+        }
+    }
+
+    /// The sum over rows of the squared residual.
+    pub fn squared_error(&self, unit: &UnitParameters) -> f64 {
+        let moments = self.layer.moments;
+        let (mean, squares) = moments.children[self.child];
+        // Each pair of parents is counted once, by the later of the two.
+        let explained = |(at, link): (usize, &Link)| {
+            link.weight
+                * (2.0 * self.pull(link.unit, &unit.parents[..at])
+                    - link.weight * moments.parent_squares[link.unit])
+        };
+        let centred = squares - unit.parents.iter().enumerate().map(explained).sum::<f64>();
+        centred.max(0.0)
+            + self.layer.rows as f64 * (mean - unit.bias - self.mean_input(&unit.parents)).powi(2)
+    }
+}
+
+/// A draw from N(L/P, 1/P), unless overflow has spoilt it.
+#[inline]
+pub(super) fn draw_natural<R: Rng + ?Sized>((precision, linear): (f64, f64), rng: &mut R) -> Option<f64> {
+    Some((linear + precision.sqrt() * draw::normal(rng)) / precision).filter(|value| value.is_finite())
+}

@@ -1,0 +1,72 @@
+//! The default sampler.
+
+use rand::Rng;
+
+use super::combinators::made_of;
+use super::{
+    Births, Edges, HiddenStates, Hyperparameters, KernelStatistics, Measured, Parameters, Phase, Report,
+    Sampler, Then, VisibleStates, WideStart,
+};
+use crate::error::Result;
+use crate::net::{NetState, Parts};
+
+type Pair<A, B> = Then<Measured<A>, Measured<B>>;
+type Kernels =
+    Then<Then<Pair<HiddenStates, VisibleStates>, Pair<Births, Edges>>, Pair<Parameters, Hyperparameters>>;
+
+/// The default sampler: [`HiddenStates`], [`VisibleStates`], [`Births`], [`Edges`], [`Parameters`]
+/// and [`Hyperparameters`], in that order, each [measured](Sampler::statistics). Its warm-up begins
+/// with a [`WideStart`].
+#[derive(Debug, Clone)]
+pub struct Sweep {
+    start: WideStart,
+    kernels: Kernels,
+}
+
+impl Default for Sweep {
+    fn default() -> Self {
+        Self::of(WideStart::default(), HiddenStates::default(), Births::default(), Parameters::default())
+    }
+}
+
+impl Sweep {
+    /// The paper's kernels, with its birth ratio corrected: multiple-try hidden states, births from
+    /// the prior, and weights one at a time, with no special start. It is a baseline, and on real
+    /// data it seldom gains a hidden unit.
+    pub fn paper() -> Self {
+        Self::of(
+            WideStart::at_most(0),
+            HiddenStates::multiple_try(5),
+            Births::from_prior(),
+            Parameters::one_at_a_time(),
+        )
+    }
+
+    /// Uses this start in warm-up. `WideStart::at_most(0)` leaves growth to births alone.
+    #[must_use]
+    pub fn with_start(self, start: WideStart) -> Self {
+        Self { start, ..self }
+    }
+
+    fn of(start: WideStart, hidden: HiddenStates, births: Births, parameters: Parameters) -> Self {
+        // States and units move first, so that one set of Gram matrices serves the rest.
+        let states = hidden.measured().then(VisibleStates::default().measured());
+        let structure = births.measured().then(Edges::default().measured());
+        Self {
+            start,
+            kernels: states.then(structure).then(parameters.measured().then(Hyperparameters.measured())),
+        }
+    }
+
+    fn run(&mut self, phase: Phase, net: &mut NetState, rng: &mut dyn Rng) -> Result<Report> {
+        Ok(phase.run(&mut self.start, net, rng)? + phase.run(&mut self.kernels, net, rng)?)
+    }
+}
+
+impl Sampler for Sweep {
+    made_of!(sweep => sweep.kernels);
+
+    fn statistics(&self) -> Vec<KernelStatistics> {
+        self.kernels.statistics()
+    }
+}

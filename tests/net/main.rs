@@ -1,0 +1,3 @@
+//! The net, through its public interface.
+
+mod own_loop;
