@@ -5,8 +5,10 @@ mod math;
 
 pub mod data;
 pub mod diagnostics;
+pub mod fit;
 pub mod io;
 pub mod net;
+pub mod posterior;
 pub mod prior;
 pub mod sampler;
 pub mod unit;
@@ -28,7 +30,9 @@ pub mod prelude {
     pub use rand::{Rng, RngExt, SeedableRng};
 
     pub use crate::data::{ColumnKind, ColumnSpec, Dataset, Table};
+    pub use crate::fit::Fit;
     pub use crate::net::{DeepBeliefNet, NetState, Parts, Unit};
+    pub use crate::posterior::Posterior;
     pub use crate::prior::{CascadingIbp, Ibp};
     pub use crate::sampler::{Report, Sampler, Sweep};
     pub use crate::unit::{Rectified, Sigmoid, UnitActivation};

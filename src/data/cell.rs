@@ -56,17 +56,7 @@ pub(crate) struct CellUnits<'a> {
 
 impl CellUnits<'_> {
     pub fn ln_density(self, coding: &Coding, value: f64) -> f64 {
-        let constraint = coding.constraint(value);
-        self.ln_chance(constraint)
-            + match (coding, constraint) {
-                (Coding::Measure(measure), Constraint::Point(_)) => {
-                    measure.warp.ln_slope(value) - measure.spread.ln()
-                }
-                (Coding::Measure(measure), Constraint::Between(..)) if measure.step > 0.0 => {
-                    -measure.step.ln()
-                }
-                _ => 0.0,
-            }
+        self.ln_chance(coding.constraint(value)) + coding.ln_unit_change(value)
     }
 
     /// The log probability of a constraint, or for a point its log density as a state.

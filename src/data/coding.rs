@@ -154,6 +154,17 @@ impl Coding {
         }
     }
 
+    /// What turns the log chance of a value's constraint into its log density in the caller's units.
+    pub fn ln_unit_change(&self, value: f64) -> f64 {
+        match (self, self.constraint(value)) {
+            (Self::Measure(measure), Constraint::Point(_)) => {
+                measure.warp.ln_slope(value) - measure.spread.ln()
+            }
+            (Self::Measure(measure), Constraint::Between(..)) if measure.step > 0.0 => -measure.step.ln(),
+            _ => 0.0,
+        }
+    }
+
     /// The value that these states of the column's units show.
     pub fn value(&self, state: impl Fn(usize) -> f64) -> f64 {
         match self {

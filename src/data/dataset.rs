@@ -108,9 +108,9 @@ impl Dataset {
     }
 
     pub(crate) fn under(schema: Arc<Schema>, rows: &impl Rows) -> Result<Self, DataError> {
-        let values = rows.conform(&schema)?.into_owned();
+        let values = rows.conform(&schema)?;
         check_not_empty(&values)?;
-        Ok(Self { schema, values: Arc::new(values) })
+        Ok(Self { schema, values })
     }
 
     fn settled(
@@ -152,11 +152,11 @@ impl Dataset {
 }
 
 impl Rows for Dataset {
-    fn conform(&self, schema: &Schema) -> Result<std::borrow::Cow<'_, DMatrix<f64>>, DataError> {
+    fn conform(&self, schema: &Schema) -> Result<Arc<DMatrix<f64>>, DataError> {
         if *self.schema == *schema {
-            return Ok(std::borrow::Cow::Borrowed(&self.values));
+            return Ok(self.values.clone());
         }
-        Ok(std::borrow::Cow::Owned(self.schema.table(&self.values)?.conform(schema)?.into_owned()))
+        self.schema.decode(&self.values).conform(schema)
     }
 }
 

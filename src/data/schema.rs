@@ -1,12 +1,13 @@
 //! All the columns of a model, and the rows that fit them.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use nalgebra::DMatrix;
 
 use super::{Column, DataError, Table, Values};
+use crate::math::parallel;
 
 /// The columns of a data set, in order, and the visible units that stand for each.
 #[derive(Debug, Clone, PartialEq)]
@@ -60,10 +61,14 @@ impl Schema {
     /// If the matrix has another number of columns.
     pub fn table(&self, rows: &DMatrix<f64>) -> Result<Table, DataError> {
         self.check_width(rows)?;
+        Ok(self.decode(rows))
+    }
+
+    pub(crate) fn decode(&self, rows: &DMatrix<f64>) -> Table {
         let columns = self.columns.iter().zip(rows.column_iter());
-        Ok(columns.fold(Table::new(), |table, (column, cells)| {
+        columns.fold(Table::new(), |table, (column, cells)| {
             table.with(&column.name, column.decode(cells.iter().copied()))
-        }))
+        })
     }
 
     /// The values that rows of visible states show.
@@ -90,6 +95,18 @@ impl Schema {
         })
     }
 
+    pub(crate) fn check(&self, rows: &DMatrix<f64>) -> Result<(), DataError> {
+        self.check_width(rows)?;
+        let check = |(column, cells): (&Column, &[f64])| {
+            cells.iter().enumerate().try_for_each(|(row, &value)| column.check(row, value))
+        };
+        parallel::try_each(
+            self.columns.iter().zip(rows.as_slice().chunks(rows.nrows().max(1))),
+            5 * rows.len(),
+            check,
+        )
+    }
+
     fn check_width(&self, rows: &DMatrix<f64>) -> Result<(), DataError> {
         let (expected, found) = (self.columns.len(), rows.ncols());
         if found == expected { Ok(()) } else { Err(DataError::WrongWidth { expected, found }) }
@@ -103,21 +120,18 @@ pub trait Rows {
     ///
     /// # Errors
     /// If a column is absent or of the wrong type, or a cell holds what its column cannot.
-    fn conform(&self, schema: &Schema) -> Result<Cow<'_, DMatrix<f64>>, DataError>;
+    fn conform(&self, schema: &Schema) -> Result<Arc<DMatrix<f64>>, DataError>;
 }
 
 impl Rows for DMatrix<f64> {
-    fn conform(&self, schema: &Schema) -> Result<Cow<'_, DMatrix<f64>>, DataError> {
-        schema.check_width(self)?;
-        for (column, cells) in schema.columns.iter().zip(self.column_iter()) {
-            cells.iter().enumerate().try_for_each(|(row, &value)| column.check(row, value))?;
-        }
-        Ok(Cow::Borrowed(self))
+    fn conform(&self, schema: &Schema) -> Result<Arc<DMatrix<f64>>, DataError> {
+        schema.check(self)?;
+        Ok(Arc::new(self.clone()))
     }
 }
 
 impl Rows for Table {
-    fn conform(&self, schema: &Schema) -> Result<Cow<'_, DMatrix<f64>>, DataError> {
+    fn conform(&self, schema: &Schema) -> Result<Arc<DMatrix<f64>>, DataError> {
         let by_name = checked_columns(self)?;
         let mut cells = Vec::with_capacity(self.rows() * schema.columns.len());
         for column in &schema.columns {
@@ -127,8 +141,8 @@ impl Rows for Table {
             cells.extend(column.encode(values)?);
         }
         let matrix = DMatrix::from_vec(self.rows(), schema.columns.len(), cells);
-        matrix.conform(schema)?;
-        Ok(Cow::Owned(matrix))
+        schema.check(&matrix)?;
+        Ok(Arc::new(matrix))
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::network::{check_layers, outputs_of, structure_of};
 use super::{Hyper, NetState, Unit, UnitParameters};
-use crate::data::{Constraint, Rows};
+use crate::data::Constraint;
 use crate::error::{Error, Result, check};
 use crate::prior::ChildCounts;
 
@@ -20,7 +20,7 @@ impl NetState {
     /// The first fault found.
     pub fn validate(&self) -> Result<()> {
         self.check_settings()?;
-        self.data.values.conform(&self.data.schema)?;
+        self.data.schema.check(&self.data.values)?;
         let layers = self.occupied();
         let (counts, edges) =
             self.check_units(&layers.iter().map(|layer| &layer.units[..]).collect::<Vec<_>>())?;

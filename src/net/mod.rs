@@ -15,13 +15,14 @@ mod rows;
 mod state;
 mod typed;
 mod units;
+mod watch;
 
 pub use builder::Builder;
 pub use edit::{Edit, NewUnit};
 pub use hyper::{Hyper, Hyperpriors, LayerPriors, TiedPrior};
 pub(crate) use moments::{Moments, Regressions};
 pub use network::Network;
-pub(crate) use network::{simulate, structure_of};
+pub(crate) use network::{outputs_of, simulate};
 pub use parts::Parts;
 pub use rows::RowBlock;
 pub(crate) use rows::gather;

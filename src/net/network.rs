@@ -148,7 +148,7 @@ pub(super) fn add_noise<R: Rng + ?Sized>(states: &mut [f64], precision: f64, rng
 }
 
 /// A whole hidden layer's outputs, checked.
-pub(super) fn outputs_of(
+pub(crate) fn outputs_of(
     activations: &dyn Activations,
     layer: usize,
     states: &[f64],
@@ -187,7 +187,7 @@ pub(super) fn check_layers(layers: &[&[UnitParameters]], precision_bounds: (f64,
 }
 
 /// The structure of layers that have passed [`check_layers`].
-pub(crate) fn structure_of<'a>(layers: impl Iterator<Item = &'a [UnitParameters]> + Clone) -> Structure {
+pub(super) fn structure_of<'a>(layers: impl Iterator<Item = &'a [UnitParameters]> + Clone) -> Structure {
     let visible = layers.clone().next().map_or(0, <[_]>::len);
     let edges = layers.enumerate().flat_map(|(layer, units)| {
         units.iter().enumerate().flat_map(move |(child, unit)| {

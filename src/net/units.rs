@@ -2,6 +2,7 @@
 
 use super::Link;
 use crate::error::{Error, Result};
+use crate::math::lanes::{Lanes, Wide, with_simd};
 use crate::math::slices::{add_scaled, first_non_finite};
 
 /// Where a unit is now. Layer 0 is visible. Removing a unit moves the last of its layer into its place.
@@ -92,6 +93,11 @@ impl UnitParameters {
         for link in &self.parents {
             add_scaled(inputs, link.weight, &outputs[link.unit * rows + first_row..]);
         }
+    }
+
+    /// The unit's input in a block of rows, given its parents' outputs there.
+    pub(crate) fn block_inputs(&self, outputs: &[Lanes]) -> Lanes {
+        with_simd!(simd => Wide::splat(simd, self.bias).plus_weighted(&self.parents, outputs).store())
     }
 
     /// Refuses values that are not finite, and a precision outside its bounds.

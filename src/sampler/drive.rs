@@ -2,7 +2,7 @@
 
 use rand::Rng;
 
-use super::{Report, Sampler};
+use super::{HiddenStates, Hyperparameters, Report, Sampler, VisibleStates};
 use crate::error::{Error, Result};
 use crate::net::NetState;
 
@@ -34,6 +34,29 @@ impl NetState {
             .map(|step| Phase::WarmUp(step as f64 / steps as f64).run(sampler, self, &mut rng))
             .sum();
         sampler.end_warm_up();
+        report
+    }
+
+    /// Brings the states and hyperparameters into line with the data and the present parameters,
+    /// by annealing. It is a warm-up move for a net that was
+    /// [started from](crate::net::Builder::start_from) fitted parameters, whose hidden states begin
+    /// at random and would otherwise spoil them.
+    ///
+    /// # Errors
+    /// As for [`step`](Self::step).
+    pub fn settle<R: Rng + ?Sized>(&mut self, rng: &mut R) -> Result<Report> {
+        const STEPS: u32 = 40;
+        let last = self.inverse_temperature();
+        let first = self.layer(0).iter().map(|unit| unit.precision).sum::<f64>().max(1.0).recip();
+        let mut sampler = VisibleStates::default().then(HiddenStates::default()).then(Hyperparameters);
+        let step = |step| {
+            self.set_inverse_temperature(
+                last * first.powf(1.0 - 1.25 * f64::from(step) / f64::from(STEPS)).min(1.0),
+            )?;
+            self.step(&mut sampler, rng)
+        };
+        let report = (0..STEPS).map(step).sum();
+        self.set_inverse_temperature(last)?;
         report
     }
 }

@@ -96,7 +96,7 @@ impl WideStart {
 fn append_states(
     scores: &[f64],
     activation: &dyn UnitActivation,
-    layer: usize,
+    _layer: usize,
     states: &mut Vec<f64>,
 ) -> (f64, f64) {
     let (mean, variance) = mean_and_variance(scores);

@@ -7,7 +7,7 @@ use rand::{Rng, RngExt};
 use super::{Report, Sampler};
 use crate::data::{CellUnits, Coding};
 use crate::error::Result;
-use crate::math::lanes::{LANES, Lanes, Wide, with_simd};
+use crate::math::lanes::{LANES, Lanes};
 use crate::math::parallel::{self, Scratch, Stream};
 use crate::net::{NetState, Parts, Unit, UnitParameters, gather};
 
@@ -114,7 +114,7 @@ impl CellBuffers {
         self.inputs.clear();
         self.deviations.clear();
         for unit in units {
-            self.inputs.push(with_simd!(simd => Wide::splat(simd, unit.bias).plus_weighted(&unit.parents, outputs).store()));
+            self.inputs.push(unit.block_inputs(outputs));
             self.deviations.push((power * unit.precision).sqrt().recip());
         }
     }

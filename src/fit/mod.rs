@@ -1,0 +1,179 @@
+//! A whole fit in one call: warm-up, thinning, chains and a budget, built on [`step`](crate::net::NetState::step).
+
+mod chain;
+mod run;
+
+use std::time::Duration;
+
+use rand::Rng;
+
+pub use run::Run;
+
+use crate::data::{Dataset, Rows};
+use crate::error::{Error, Result, check};
+use crate::net::{Builder, DeepBeliefNet};
+use crate::posterior::Posterior;
+use crate::prior::{CascadingIbp, StructurePrior};
+use crate::sampler::{Sampler, Sweep};
+use crate::unit::{Activation, UnitActivation};
+
+const MOST_CHAINS: usize = 1_024;
+
+/// How long a fit runs, warm-up included.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Budget {
+    /// This many sweeps of each chain. The result then depends only on the generator, never on the thread count.
+    Sweeps(u64),
+    /// This much wall-clock time, give or take a sweep.
+    Time(Duration),
+}
+
+/// The settings of a whole fit.
+///
+/// ```
+/// use cibp::prelude::*;
+///
+/// let mut rng = StdRng::seed_from_u64(1);
+/// let rows = DMatrix::from_fn(100, 3, |row, column| (row as f64 + column as f64).sin());
+/// let run = Fit::new().sweeps(200).run(&Dataset::from_matrix(&rows)?, &mut rng)?;
+/// println!("{}", run.summary());
+/// let fantasies = run.posterior()?.fantasies(10, &mut rng)?;
+/// # Ok::<(), cibp::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[must_use]
+pub struct Fit {
+    budget: Budget,
+    chains: usize,
+    draws: usize,
+    warm_up_share: f64,
+}
+
+impl Default for Fit {
+    fn default() -> Self {
+        Self { budget: Budget::Sweeps(2_000), chains: 2, draws: 48, warm_up_share: 0.4 }
+    }
+}
+
+impl Fit {
+    /// Two chains of 2,000 sweeps, of which 40% are warm-up, and 48 kept draws.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Runs for this budget.
+    pub fn budget(self, budget: Budget) -> Self {
+        Self { budget, ..self }
+    }
+
+    /// Runs each chain for this many sweeps, warm-up included.
+    pub fn sweeps(self, sweeps: u64) -> Self {
+        self.budget(Budget::Sweeps(sweeps))
+    }
+
+    /// Runs for this long, warm-up included.
+    pub fn time(self, time: Duration) -> Self {
+        self.budget(Budget::Time(time))
+    }
+
+    /// Runs this many chains, from 1 to 1,024. They share the threads.
+    pub fn chains(self, chains: usize) -> Self {
+        Self { chains, ..self }
+    }
+
+    /// Keeps about this many draws in all, evenly spaced after warm-up, and at least one from each chain.
+    pub fn draws(self, draws: usize) -> Self {
+        Self { draws, ..self }
+    }
+
+    /// Spends this share of the budget on warm-up, from 0 to below 1.
+    pub fn warm_up_share(self, share: f64) -> Self {
+        Self { warm_up_share: share, ..self }
+    }
+
+    /// The model that predicts best on the data that we have tried, which [`run`](Self::run) uses.
+    pub fn default_model(data: Dataset) -> Builder<CascadingIbp, Activation> {
+        DeepBeliefNet::builder(data).activation(Activation::SoftRectified)
+    }
+
+    /// Fits the [default model](Self::default_model) with the default sampler.
+    ///
+    /// # Errors
+    /// If a setting is invalid.
+    pub fn run<R: Rng + ?Sized>(&self, data: &Dataset, rng: &mut R) -> Result<Run> {
+        self.start(data, rng)?.finish()
+    }
+
+    /// The same run, not yet begun, so that it can be [observed](Run::observe) or [advanced](Run::advance) by hand.
+    ///
+    /// # Errors
+    /// If a setting is invalid.
+    pub fn start<R: Rng + ?Sized>(&self, data: &Dataset, rng: &mut R) -> Result<Run> {
+        self.start_with(Self::default_model(data.clone()), Sweep::default(), rng)
+    }
+
+    /// A run of any model and sampler, not yet begun. Each chain gets a net, a copy of the sampler
+    /// and a generator of its own, seeded from `rng`.
+    ///
+    /// # Errors
+    /// If a setting here or in the model is invalid.
+    pub fn start_with<P, A, S, R>(
+        &self,
+        model: Builder<P, A>,
+        sampler: S,
+        rng: &mut R,
+    ) -> Result<Run<P, A, S>>
+    where
+        P: StructurePrior + Clone,
+        A: UnitActivation + Clone,
+        S: Sampler + Clone + Send,
+        R: Rng + ?Sized,
+    {
+        self.check()?;
+        Run::new(*self, &sampler, rng.next_u64(), |_, rng| model.clone().build(rng))
+    }
+
+    /// A run on `rows`, usually the old ones and some more, whose chains start from draws of a
+    /// fitted posterior. Columns keep their kinds and scales.
+    ///
+    /// # Errors
+    /// If a setting is invalid, there are no draws, or the rows do not fit the columns.
+    pub fn warm_start<A, R>(
+        &self,
+        fitted: &Posterior<A>,
+        rows: &impl Rows,
+        rng: &mut R,
+    ) -> Result<Run<CascadingIbp, A>>
+    where
+        A: UnitActivation + Clone,
+        R: Rng + ?Sized,
+    {
+        self.check()?;
+        let data = Dataset::under(fitted.schema.clone().ok_or(Error::NoDraws)?, rows)?;
+        Run::new(*self, &Sweep::default(), rng.next_u64(), |chain, rng| {
+            let network = fitted.network(((chain + 1) * fitted.len()).div_ceil(self.chains) - 1);
+            let mut net = DeepBeliefNet::builder(data.clone()).start_from(network).build(rng)?;
+            net.settle(rng)?;
+            Ok(net)
+        })
+    }
+
+    fn check(&self) -> Result<()> {
+        check::that(
+            (1..=MOST_CHAINS).contains(&self.chains),
+            "the number of chains",
+            self.chains as f64,
+            "from 1 to 1,024",
+        )?;
+        check::some("the number of draws", self.draws)?;
+        check::that(
+            (0.0..1.0).contains(&self.warm_up_share),
+            "the warm-up's share",
+            self.warm_up_share,
+            "from 0 to below 1",
+        )?;
+        check::that(self.budget != Budget::Sweeps(0), "the number of sweeps", 0.0, "at least 1").map(drop)
+    }
+}

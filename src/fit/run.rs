@@ -1,0 +1,144 @@
+//! A fit in progress, or finished.
+
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use super::chain::Chain;
+use super::{Budget, Fit};
+use crate::diagnostics::{Summary, Trace};
+use crate::error::{Error, Result};
+use crate::math::parallel::{self, Stream};
+use crate::net::DeepBeliefNet;
+use crate::posterior::Posterior;
+use crate::prior::{CascadingIbp, StructurePrior};
+use crate::sampler::{KernelStatistics, Report, Sampler, Sweep};
+use crate::unit::{Activation, UnitActivation};
+
+/// How long chains run between looks by an observer.
+const SLICE: Duration = Duration::from_millis(250);
+
+/// The chains of a [`Fit`], with their kept draws and traces.
+#[derive(Debug, Clone)]
+pub struct Run<P = CascadingIbp, A = Activation, S = Sweep> {
+    pub(crate) fit: Fit,
+    pub(crate) chains: Vec<Chain<P, A, S>>,
+    /// The time spent in [`advance`](Self::advance), and by observers.
+    pub(crate) elapsed: Duration,
+}
+
+impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Clone + Send> Run<P, A, S> {
+    pub(super) fn new(
+        fit: Fit,
+        sampler: &S,
+        seed: u64,
+        build: impl Fn(usize, &mut Stream) -> Result<DeepBeliefNet<P, A>> + Send + Sync,
+    ) -> Result<Self> {
+        let start = Instant::now();
+        let samplers = std::iter::repeat_n(sampler.clone(), fit.chains).enumerate();
+        let chains = parallel::try_map(samplers, usize::MAX, |(index, sampler)| {
+            let mut rng = parallel::stream(seed, index);
+            Ok::<_, Error>(Chain::new(build(index, &mut rng)?, sampler, rng))
+        })?;
+        Ok(Self { fit, chains, elapsed: start.elapsed() })
+    }
+
+    /// Runs every chain for about a quarter of a second, and at least one sweep. Says whether there is more to do.
+    ///
+    /// # Errors
+    /// If a kernel fails. The run can go on.
+    pub fn advance(&mut self) -> Result<bool> {
+        let (start, before, fit) = (Instant::now(), self.elapsed, &self.fit);
+        let clock = || (before + start.elapsed()).as_secs_f64();
+        // Chains that share a thread take turns, and all need theirs within a short budget.
+        let turns = self.chains.len().div_ceil(parallel::threads()) as u32;
+        let slice = if let Budget::Time(time) = fit.budget { SLICE.min(time / 16) } else { SLICE } / turns;
+        let result = parallel::try_each(self.chains.iter_mut(), usize::MAX, |chain| {
+            chain.advance(fit, Instant::now() + slice, clock)
+        });
+        self.elapsed += start.elapsed();
+        result.map(|()| !self.is_done())
+    }
+
+    /// Runs to the end of the budget.
+    ///
+    /// # Errors
+    /// If a kernel fails.
+    pub fn finish(mut self) -> Result<Self> {
+        self.observe(|_| ControlFlow::Continue(()))?;
+        Ok(self)
+    }
+
+    /// Runs until the budget ends or `observer` breaks, showing it the run a few times a second. A
+    /// stopped run can be queried if it is past warm-up, and can go on.
+    ///
+    /// # Errors
+    /// If a kernel fails.
+    pub fn observe(&mut self, mut observer: impl FnMut(&Self) -> ControlFlow<()>) -> Result<()> {
+        loop {
+            let (has_more, paused) = (self.advance()?, Instant::now());
+            let verdict = observer(self);
+            self.elapsed += paused.elapsed();
+            if !has_more || verdict.is_break() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// The run's settings.
+    pub fn settings(&self) -> &Fit {
+        &self.fit
+    }
+
+    /// Whether the budget is used up.
+    pub fn is_done(&self) -> bool {
+        self.chains.iter().all(|chain| chain.is_done(self.fit.budget, self.elapsed.as_secs_f64()))
+    }
+
+    /// The share of the budget that is used, from 0 to 1.
+    pub fn progress(&self) -> f64 {
+        self.chains
+            .iter()
+            .map(|chain| chain.progress(self.fit.budget, self.elapsed.as_secs_f64()))
+            .fold(1.0, f64::min)
+    }
+
+    /// The sweeps so far, summed over chains.
+    pub fn sweeps(&self) -> u64 {
+        self.chains.iter().map(|chain| chain.sweeps).sum()
+    }
+
+    /// Each chain's net, as it is now.
+    pub fn nets(&self) -> impl ExactSizeIterator<Item = &DeepBeliefNet<P, A>> {
+        self.chains.iter().map(|chain| &chain.net)
+    }
+
+    /// The draws kept so far, from all chains. They are shared, not copied.
+    ///
+    /// # Errors
+    /// If none has been kept yet.
+    pub fn posterior(&self) -> Result<Posterior<A>> {
+        let mut posterior = Posterior::new();
+        self.chains.iter().try_for_each(|chain| posterior.merge(&chain.kept))?;
+        if posterior.is_empty() { Err(Error::NoDraws) } else { Ok(posterior) }
+    }
+
+    /// Each chain's trace since warm-up, thinned to at most 400 entries.
+    pub fn traces(&self) -> Vec<Trace> {
+        self.chains.iter().map(|chain| chain.trace.clone()).collect()
+    }
+
+    /// Whether the chains have converged, and if not, why not.
+    pub fn summary(&self) -> Summary {
+        Summary::of(&self.traces())
+    }
+
+    /// What all sweeps did, including how often they met a limit.
+    pub fn report(&self) -> Report {
+        self.chains.iter().map(|chain| chain.report).sum()
+    }
+
+    /// Each kernel's acceptance and time, in the first chain.
+    pub fn statistics(&self) -> Vec<KernelStatistics> {
+        self.chains[0].sampler.statistics()
+    }
+}

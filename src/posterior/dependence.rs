@@ -1,0 +1,123 @@
+//! Which columns depend on each other, and how strongly.
+
+use faer::MatRef;
+use nalgebra::DMatrix;
+use rand::Rng;
+
+use super::query::check_size;
+use super::{Draw, Query};
+use crate::error::{Result, check};
+use crate::math::components::product;
+use crate::math::slices::mean_and_variance;
+use crate::net::{outputs_of, simulate};
+
+/// Rows simulated over all draws, and at least from each.
+const SIMULATED_ROWS: usize = 8_192;
+const FEWEST_ROWS: usize = 256;
+
+/// How some columns depend on each other. Both matrices are symmetric, in the order asked for.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Dependence {
+    /// The posterior probability that two columns share an ancestor. Without one they are independent.
+    pub shared_ancestor: DMatrix<f64>,
+    /// The size of the effect: the correlation of the two columns' visible states, which is about
+    /// their rank correlation. A shared ancestor can have a negligible effect, and a dependence that
+    /// is not monotonic can have no correlation. For a categorical column it is that of the level with the largest.
+    pub correlation: DMatrix<f64>,
+}
+
+impl Query<'_> {
+    /// How each pair of these columns depends on each other.
+    ///
+    /// # Errors
+    /// If there are no draws or no such column, the answer would pass 2³¹ cells, or an activation fails.
+    pub fn dependence<R: Rng + ?Sized>(&self, columns: &[usize], rng: &mut R) -> Result<Dependence> {
+        let (schema, draws) = self.checked()?;
+        columns
+            .iter()
+            .try_for_each(|&column| check::index("column", column, schema.columns().len()).map(drop))?;
+        // Each unit, with the place of its column among those asked for.
+        let units: Vec<(usize, usize)> = columns
+            .iter()
+            .enumerate()
+            .flat_map(|(place, &column)| schema.units_of(column).map(move |unit| (place, unit)))
+            .collect();
+        check_size("the number of columns", units.len(), 4 * units.len())?;
+
+        let mut shared_ancestor = DMatrix::zeros(columns.len(), columns.len());
+        let mut of_units = DMatrix::zeros(units.len(), units.len());
+        for draw in &draws {
+            let by_unit = roots(draw);
+            let mut by_column = vec![vec![0; by_unit[0].len()]; columns.len()];
+            units.iter().for_each(|&(place, unit)| unite(&mut by_column[place], &by_unit[unit]));
+            let share = |a: usize, b: usize| {
+                a == b || by_column[a].iter().zip(&by_column[b]).any(|(a, b)| a & b != 0)
+            };
+            shared_ancestor += DMatrix::from_fn(columns.len(), columns.len(), |a, b| f64::from(share(a, b)));
+
+            let rows = (SIMULATED_ROWS / draws.len()).max(FEWEST_ROWS);
+            let inputs =
+                self.standard_inputs(draw, units.iter().map(|&(_, unit)| unit), rows, rng.next_u64())?;
+            let inputs = MatRef::from_column_major_slice(&inputs, rows, units.len());
+            let products = product(inputs.transpose(), inputs);
+            of_units += DMatrix::from_fn(units.len(), units.len(), |a, b| {
+                if share(units[a].0, units[b].0) { products[(a, b)] } else { 0.0 }
+            });
+        }
+
+        let mut correlation = DMatrix::<f64>::identity(columns.len(), columns.len());
+        for (a, &(first, _)) in units.iter().enumerate() {
+            for (b, &(second, _)) in units.iter().enumerate() {
+                let value = of_units[(a.min(b), a.max(b))] / draws.len() as f64;
+                if value.abs() > correlation[(first, second)].abs() {
+                    correlation[(first, second)] = value;
+                }
+            }
+        }
+        Ok(Dependence { shared_ancestor: shared_ancestor / draws.len() as f64, correlation })
+    }
+
+    /// Simulated inputs of these visible units, centred and scaled so that their products are the states' correlations.
+    fn standard_inputs(
+        &self,
+        draw: &Draw,
+        units: impl Iterator<Item = usize>,
+        rows: usize,
+        seed: u64,
+    ) -> Result<Vec<f64>> {
+        let states = simulate(&draw.layers, 1, self.activations, rows, seed)?;
+        let outputs = outputs_of(self.activations, 1, states.get(1).map_or(&[], Vec::as_slice), rows)?;
+        let (mut all, mut inputs) = (Vec::new(), vec![0.0; rows]);
+        for unit in units.map(|index| &draw.layers[0][index]) {
+            unit.inputs(&outputs, rows, 0, &mut inputs);
+            let (mean, variance) = mean_and_variance(&inputs);
+            let scale = (rows as f64 * (variance + unit.precision.recip())).sqrt().recip();
+            all.extend(inputs.iter().map(|input| (input - mean) * scale));
+        }
+        Ok(all)
+    }
+}
+
+/// For each visible unit, a bit for each of its ancestors that has no parents. Two units share an
+/// ancestor exactly if they share one of these.
+fn roots(draw: &Draw) -> Vec<Vec<u64>> {
+    let words = draw.layers[1..].iter().flatten().filter(|unit| unit.parents.is_empty()).count().div_ceil(64);
+    let (mut above, mut found) = (Vec::<Vec<u64>>::new(), 0);
+    for (layer, units) in draw.layers.iter().enumerate().rev() {
+        let mut own = vec![vec![0; words]; units.len()];
+        for (bits, unit) in own.iter_mut().zip(units) {
+            unit.parents.iter().for_each(|link| unite(bits, &above[link.unit]));
+            if layer > 0 && unit.parents.is_empty() {
+                bits[found / 64] = 1 << (found % 64);
+                found += 1;
+            }
+        }
+        above = own;
+    }
+    above
+}
+
+fn unite(bits: &mut [u64], others: &[u64]) {
+    bits.iter_mut().zip(others).for_each(|(bits, others)| *bits |= others);
+}

@@ -1,0 +1,86 @@
+//! One kept draw.
+
+use crate::math::lanes::Lanes;
+use crate::net::{NetState, RowBlock, UnitParameters};
+use crate::unit::Activations;
+
+const MOST_EXEMPLARS: usize = 2_048;
+const FEWEST_EXEMPLARS: usize = 16;
+/// Bounds the exemplars' hidden states, which are stored, and their visible inputs, which a query computes.
+const MOST_HIDDEN_STATES: usize = 1 << 19;
+const MOST_VISIBLE_INPUTS: usize = 1 << 21;
+
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Draw {
+    pub layers: Vec<Vec<UnitParameters>>,
+    /// The hidden states of some training rows, one row after another, lowest layer first.
+    pub exemplars: Vec<f32>,
+}
+
+impl Draw {
+    /// Successive values of `turn` take different rows as exemplars.
+    pub fn of(net: &NetState, turn: usize) -> Self {
+        let (rows, hidden) = (net.rows(), || net.units().filter(|unit| unit.layer > 0));
+        let room = (MOST_HIDDEN_STATES / hidden().count().max(1)).min(MOST_VISIBLE_INPUTS / net.width(0));
+        let count = room.clamp(FEWEST_EXEMPLARS, MOST_EXEMPLARS).min(rows);
+        let columns: Vec<&[f64]> = hidden().map(|unit| net.states_of(unit)).collect();
+        let states = |exemplar: usize| {
+            let row = (exemplar * rows / count + turn) % rows;
+            columns.iter().map(move |states| (states[row] as f32).clamp(f32::MIN, f32::MAX))
+        };
+        Self {
+            layers: net.occupied().iter().map(|layer| layer.units.clone()).collect(),
+            exemplars: (0..count).flat_map(states).collect(),
+        }
+    }
+
+    pub fn width(&self, layer: usize) -> usize {
+        self.layers.get(layer).map_or(0, Vec::len)
+    }
+
+    pub fn hidden_units(&self) -> usize {
+        self.layers[1..].iter().map(Vec::len).sum()
+    }
+
+    /// Without hidden units there are none.
+    pub fn exemplar_count(&self) -> usize {
+        self.exemplars.len().checked_div(self.hidden_units()).unwrap_or(0)
+    }
+
+    /// Shapes `block` for this draw's layers up to `top`, with zeros for states.
+    pub fn shape(&self, top: usize, block: &mut RowBlock) {
+        block.reset(self.layers.len());
+        block.rows = 0..crate::math::lanes::LANES;
+        for (states, units) in block.states.iter_mut().zip(&self.layers).take(top.saturating_add(1)) {
+            states.resize(units.len(), Lanes::default());
+        }
+    }
+
+    /// Puts the exemplar that `choose` names for each lane into `block`, as far up as layer `top`.
+    pub fn load_exemplars(
+        &self,
+        choose: impl Fn(usize) -> usize,
+        top: usize,
+        activations: &dyn Activations,
+        block: &mut RowBlock,
+    ) {
+        self.shape(top, block);
+        let hidden = self.hidden_units();
+        for lane in block.rows().filter(|_| hidden > 0) {
+            let exemplar = &self.exemplars[choose(lane) % self.exemplar_count() * hidden..];
+            block.states[1..]
+                .iter_mut()
+                .flatten()
+                .zip(exemplar)
+                .for_each(|(lanes, &state)| lanes[lane] = state.into());
+        }
+        block.refresh_outputs(activations);
+    }
+
+    /// A rough cost of one pass over a block.
+    pub fn nanoseconds_per_pass(&self) -> usize {
+        200 * self.hidden_units()
+            + self.layers.iter().flatten().map(|unit| 20 + 3 * unit.parents.len()).sum::<usize>()
+    }
+}

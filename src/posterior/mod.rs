@@ -1,0 +1,208 @@
+//! Kept draws, and the questions asked of them.
+
+mod density;
+mod dependence;
+mod draw;
+mod fantasy;
+mod imputation;
+mod impute;
+mod query;
+mod representative;
+mod row;
+mod tally;
+
+use std::sync::Arc;
+
+use nalgebra::DMatrix;
+use rand::Rng;
+
+pub use density::Estimate;
+pub use dependence::Dependence;
+pub(crate) use draw::Draw;
+pub use imputation::{FilledCell, Imputation};
+pub use query::Query;
+pub use representative::Representative;
+
+use crate::data::{Rows, Schema};
+use crate::error::{Error, Result};
+use crate::net::{DeepBeliefNet, Network};
+use crate::prior::StructurePrior;
+use crate::unit::{Sigmoid, UnitActivation};
+
+/// Draws kept from one or more chains. It answers questions without the training data, from any
+/// number of threads, and clones share their draws.
+///
+/// A draw holds a net's structure and parameters, and the hidden states of at most 2,048 training
+/// rows, from which chains for new rows start.
+///
+/// ```
+/// use cibp::prelude::*;
+///
+/// let mut rng = StdRng::seed_from_u64(1);
+/// let rows = DMatrix::from_fn(200, 3, |row, column| (row as f64).sin() * (1.0 + column as f64));
+/// let mut net = DeepBeliefNet::builder(Dataset::from_matrix(&rows)?).build(&mut rng)?;
+/// let mut sampler = Sweep::default();
+/// net.warm_up(&mut sampler, 200, &mut rng)?;
+///
+/// let mut posterior = Posterior::new();
+/// for _ in 0..10 {
+///     net.step(&mut (&mut sampler).repeated(10), &mut rng)?;
+///     posterior.keep(&net)?;
+/// }
+/// let filled = posterior.impute(&DMatrix::from_row_slice(1, 3, &[0.5, 1.0, f64::NAN]), &mut rng)?;
+/// assert!((filled.mean()[(0, 2)] - 1.5).abs() < 0.2);
+/// # Ok::<(), cibp::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Posterior<A = Sigmoid> {
+    /// `None` until the first draw.
+    pub(crate) schema: Option<Arc<Schema>>,
+    pub(crate) activations: Vec<A>,
+    pub(crate) draws: Vec<Arc<Draw>>,
+}
+
+impl<A> Default for Posterior<A> {
+    fn default() -> Self {
+        Self { schema: None, activations: Vec::new(), draws: Vec::new() }
+    }
+}
+
+impl<A: UnitActivation + Clone> Posterior<A> {
+    /// A posterior without draws.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Keeps the net's present state as a draw.
+    ///
+    /// # Errors
+    /// If its columns or activations differ from those of the draws already kept, or it is tempered.
+    pub fn keep<P: StructurePrior>(&mut self, net: &DeepBeliefNet<P, A>) -> Result<()> {
+        let power = net.inverse_temperature();
+        crate::error::check::that(power == 1.0, "the inverse temperature of a kept net", power, "1")?;
+        self.adopt(&net.data().schema, net.activations())?;
+        self.draws.push(Arc::new(Draw::of(net, self.draws.len())));
+        Ok(())
+    }
+
+    /// Adds the draws of another chain on the same data, wherever it ran.
+    ///
+    /// # Errors
+    /// If the columns or activations differ.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        if let Some(schema) = &other.schema {
+            self.adopt(schema, &other.activations)?;
+            self.draws.extend_from_slice(&other.draws);
+        }
+        Ok(())
+    }
+
+    fn adopt(&mut self, schema: &Arc<Schema>, activations: &[A]) -> Result<()> {
+        let Some(own) = &self.schema else {
+            (self.schema, self.activations) = (Some(schema.clone()), activations.to_vec());
+            return Ok(());
+        };
+        if let Some(difference) = own.difference(schema) {
+            return Err(Error::Mismatch { what: "columns", difference });
+        }
+        // Activations need not be comparable, but they are all `Debug`.
+        let (own, other) = (format!("{:?}", self.activations), format!("{activations:?}"));
+        if own == other {
+            Ok(())
+        } else {
+            Err(Error::Mismatch { what: "activations", difference: format!("{own} and {other}") })
+        }
+    }
+
+    /// The number of draws.
+    pub fn len(&self) -> usize {
+        self.draws.len()
+    }
+
+    /// Whether there are no draws.
+    pub fn is_empty(&self) -> bool {
+        self.draws.is_empty()
+    }
+
+    /// The columns, with their names, kinds and labels.
+    ///
+    /// # Errors
+    /// If there are no draws.
+    pub fn schema(&self) -> Result<&Schema> {
+        self.schema.as_deref().ok_or(Error::NoDraws)
+    }
+
+    /// Each draw's structure and parameters, in the order kept.
+    pub fn networks(&self) -> impl ExactSizeIterator<Item = Network<A>> + '_ {
+        (0..self.len()).map(|draw| self.network(draw))
+    }
+
+    pub(crate) fn network(&self, draw: usize) -> Network<A> {
+        Network { layers: self.draws[draw].layers.clone(), activations: self.activations.clone() }
+    }
+
+    /// The probability of each number of hidden layers, from 0 up.
+    pub fn depth_distribution(&self) -> Vec<f64> {
+        self.distribution(|draw| draw.layers.len() - 1)
+    }
+
+    /// The probability of each width of a layer, from 0 up. Layer 0 is visible.
+    pub fn width_distribution(&self, layer: usize) -> Vec<f64> {
+        self.distribution(|draw| draw.width(layer))
+    }
+
+    fn distribution(&self, count: impl Fn(&Draw) -> usize) -> Vec<f64> {
+        let mut shares = vec![0.0; self.draws.iter().map(|draw| count(draw) + 1).max().unwrap_or(0)];
+        self.draws.iter().for_each(|draw| shares[count(draw)] += 1.0);
+        shares.into_iter().map(|draws| draws / self.len() as f64).collect()
+    }
+
+    /// The one draw whose widths are nearest the posterior's mean widths. Units cannot be matched
+    /// across draws, so features and hidden activations come from a single one.
+    ///
+    /// # Errors
+    /// If there are no draws.
+    pub fn representative(&self) -> Result<Representative<'_, A>> {
+        Representative::of(self)
+    }
+
+    /// A question, with settings that can be changed before it is asked. The methods below ask theirs with the defaults.
+    pub fn query(&self) -> Query<'_> {
+        Query::new(self.schema.as_deref(), &self.activations, &self.draws)
+    }
+
+    /// See [`Query::impute`].
+    #[allow(clippy::missing_errors_doc)]
+    pub fn impute<R: Rng + ?Sized>(&self, rows: &impl Rows, rng: &mut R) -> Result<Imputation> {
+        self.query().impute(rows, rng)
+    }
+
+    /// See [`Query::complete`].
+    #[allow(clippy::missing_errors_doc)]
+    pub fn complete<R: Rng + ?Sized>(
+        &self,
+        rows: &impl Rows,
+        count: usize,
+        rng: &mut R,
+    ) -> Result<Vec<DMatrix<f64>>> {
+        self.query().complete(rows, count, rng)
+    }
+
+    /// See [`Query::fantasies`].
+    #[allow(clippy::missing_errors_doc)]
+    pub fn fantasies<R: Rng + ?Sized>(&self, count: usize, rng: &mut R) -> Result<DMatrix<f64>> {
+        self.query().fantasies(count, rng)
+    }
+
+    /// See [`Query::ln_density`].
+    #[allow(clippy::missing_errors_doc)]
+    pub fn ln_density<R: Rng + ?Sized>(&self, rows: &impl Rows, rng: &mut R) -> Result<Vec<Estimate>> {
+        self.query().ln_density(rows, rng)
+    }
+
+    /// See [`Query::dependence`].
+    #[allow(clippy::missing_errors_doc)]
+    pub fn dependence<R: Rng + ?Sized>(&self, columns: &[usize], rng: &mut R) -> Result<Dependence> {
+        self.query().dependence(columns, rng)
+    }
+}

@@ -1,0 +1,189 @@
+//! One draw, looked at closely.
+
+use nalgebra::DMatrix;
+use rand::Rng;
+
+use super::query::check_size;
+use super::row::{Exemplars, Model, RowChains};
+use super::{Draw, Posterior};
+use crate::data::{Coding, Rows};
+use crate::error::{Error, Result};
+use crate::math::lanes::{LANES, Lanes};
+use crate::math::slices::{mean, mean_and_variance};
+use crate::math::{gaussian, parallel};
+use crate::net::{Network, RowBlock, Unit};
+use crate::unit::{Behaviour, UnitActivation};
+
+const TRANSFORM_PASSES: usize = 64;
+
+/// The draw that stands for a posterior. See [`Posterior::representative`].
+///
+/// Everything here lists the hidden units in one order: that of [`units`](Self::units).
+#[derive(Debug, Clone, Copy)]
+pub struct Representative<'a, A> {
+    posterior: &'a Posterior<A>,
+    draw: &'a Draw,
+}
+
+impl<'a, A: UnitActivation + Clone> Representative<'a, A> {
+    pub(super) fn of(posterior: &'a Posterior<A>) -> Result<Self> {
+        let draws = &posterior.draws;
+        let layers = draws.iter().map(|draw| draw.layers.len()).max().unwrap_or(0);
+        let totals: Vec<usize> =
+            (0..layers).map(|layer| draws.iter().map(|draw| draw.width(layer)).sum()).collect();
+        let distance = |draw: &Draw| {
+            totals
+                .iter()
+                .enumerate()
+                .map(|(layer, total)| total.abs_diff(draws.len() * draw.width(layer)))
+                .sum::<usize>()
+        };
+        let draw = draws.iter().rev().min_by_key(|draw| distance(draw)).ok_or(Error::NoDraws)?;
+        Ok(Self { posterior, draw })
+    }
+
+    /// Its structure and parameters.
+    pub fn network(&self) -> Network<A> {
+        Network { layers: self.draw.layers.clone(), activations: self.posterior.activations.clone() }
+    }
+
+    /// Its hidden units, lowest layer first.
+    pub fn units(&self) -> Vec<Unit> {
+        (1..self.draw.layers.len())
+            .flat_map(|layer| (0..self.draw.width(layer)).map(move |index| Unit::new(layer, index)))
+            .collect()
+    }
+
+    /// How each hidden unit behaves on the training rows.
+    pub fn behaviours(&self) -> Vec<Behaviour> {
+        let behaviour = |(place, unit): (usize, Unit)| {
+            let activation = crate::unit::Activations::of_layer(&self.posterior.activations, unit.layer);
+            Behaviour::of(
+                activation,
+                &self.exemplar_states(place),
+                self.draw.layers[unit.layer][unit.index].precision,
+            )
+        };
+        self.units().into_iter().enumerate().map(behaviour).collect()
+    }
+
+    /// Each hidden unit's feature in data space, one a row: the change in every column, in the
+    /// caller's units, when the unit's state goes from one deviation below its mean to one above.
+    /// It is averaged over 16 training rows, whose other noises are held. For a categorical column
+    /// it is the share of those rows whose likeliest level changes.
+    ///
+    /// # Errors
+    /// If an activation fails.
+    pub fn features(&self) -> Result<DMatrix<f64>> {
+        let (model, units) = (self.model()?, self.units());
+        let mut base = RowBlock::default();
+        self.draw.load_exemplars(
+            |lane| lane * self.draw.exemplar_count() / LANES,
+            usize::MAX,
+            model.activations,
+            &mut base,
+        );
+        let features = parallel::try_map(
+            units.iter().enumerate(),
+            units.len() * self.draw.nanoseconds_per_pass(),
+            |(place, &unit)| {
+                let (center, variance) = mean_and_variance(&self.exemplar_states(place));
+                let (low, high) = (
+                    response(model, &base, unit, center - variance.sqrt())?,
+                    response(model, &base, unit, center + variance.sqrt())?,
+                );
+                let change = |((low, high), column): ((Lanes, Lanes), &crate::data::Column)| {
+                    let is_unordered = matches!(column.coding, Coding::Unordered { .. });
+                    mean(&std::array::from_fn::<_, LANES, _>(|lane| {
+                        if is_unordered { f64::from(high[lane] != low[lane]) } else { high[lane] - low[lane] }
+                    }))
+                };
+                Ok::<Vec<f64>, Error>(
+                    low.into_iter().zip(high).zip(model.schema.columns()).map(change).collect(),
+                )
+            },
+        )?;
+        Ok(DMatrix::from_fn(units.len(), model.schema.columns().len(), |unit, column| features[unit][column]))
+    }
+
+    /// Each row's hidden activations: the posterior mean of every hidden unit's output, given the
+    /// row's observed cells. The width is fixed for a posterior, and survives saving and loading.
+    ///
+    /// # Errors
+    /// If the rows do not fit the columns, or an activation fails.
+    pub fn transform<R: Rng + ?Sized>(&self, rows: &impl Rows, rng: &mut R) -> Result<DMatrix<f64>> {
+        let model = self.model()?;
+        let (given, hidden) = (rows.conform(model.schema)?, self.draw.hidden_units());
+        check_size("the number of rows", given.nrows(), hidden)?;
+        let (exemplars, seed) = (Exemplars::of(model), rng.next_u64());
+        let mut activations = vec![0.0; given.nrows() * hidden];
+        let cost = given.nrows().saturating_mul(TRANSFORM_PASSES * self.draw.nanoseconds_per_pass());
+        parallel::try_each(activations.chunks_mut(hidden.max(1)).enumerate(), cost, |(row, activations)| {
+            RowChains::with(model, given.row(row).iter().copied(), parallel::stream(seed, row), |chains| {
+                let mut looks = 0.0;
+                chains.start_near(&exemplars);
+                chains.run(TRANSFORM_PASSES, |chains, _| {
+                    looks += 1.0;
+                    let outputs = chains.block().outputs.iter().flatten();
+                    activations
+                        .iter_mut()
+                        .zip(outputs)
+                        .for_each(|(running, outputs)| *running += (mean(&outputs[..]) - *running) / looks);
+                })
+            })
+        })?;
+        Ok(DMatrix::from_row_slice(given.nrows(), hidden, &activations))
+    }
+
+    fn model(&self) -> Result<Model<'a>> {
+        Ok(Model {
+            schema: self.posterior.schema()?,
+            activations: &self.posterior.activations,
+            draw: self.draw,
+        })
+    }
+
+    fn exemplar_states(&self, place: usize) -> Vec<f64> {
+        self.draw.exemplars[place..]
+            .iter()
+            .step_by(self.draw.hidden_units())
+            .map(|&state| state.into())
+            .collect()
+    }
+}
+
+/// Each column's central value in the rows of `base`, once `unit` is set to `state` and its descendants have followed.
+fn response(model: Model<'_>, base: &RowBlock, unit: Unit, state: f64) -> Result<Vec<Lanes>> {
+    let (layers, mut block) = (&model.draw.layers, base.clone());
+    block.states[unit.layer][unit.index].fill(state);
+    block.refresh_outputs(model.activations);
+    for layer in (1..unit.layer).rev() {
+        for (states, unit) in block.states[layer].iter_mut().zip(&layers[layer]) {
+            let (now, before) =
+                (unit.block_inputs(&block.outputs[layer + 1]), unit.block_inputs(&base.outputs[layer + 1]));
+            (0..LANES).for_each(|lane| states[lane] += now[lane] - before[lane]);
+        }
+        block.refresh_outputs(model.activations);
+    }
+    block.check()?;
+    let inputs: Vec<Lanes> = layers[0].iter().map(|unit| unit.block_inputs(&block.outputs[1])).collect();
+    let central = |(index, column): (usize, &crate::data::Column)| {
+        let first = model.schema.units_of(index).start;
+        Lanes(std::array::from_fn(|lane| match &column.coding {
+            Coding::Measure(measure) => measure.unrounded(inputs[first][lane]),
+            Coding::Ordered { levels, cuts } => {
+                let chance_above = |cut: &f64| {
+                    gaussian::cdf((inputs[first][lane] - cut) * layers[0][first].precision.sqrt())
+                };
+                levels[0]
+                    + levels
+                        .windows(2)
+                        .zip(cuts)
+                        .map(|(pair, cut)| (pair[1] - pair[0]) * chance_above(cut))
+                        .sum::<f64>()
+            }
+            unordered => unordered.value(|unit| inputs[first + unit][lane]),
+        }))
+    };
+    Ok(model.schema.columns().iter().enumerate().map(central).collect())
+}
