@@ -9,7 +9,9 @@ use super::typed::Typed;
 use super::{DeepBeliefNet, Hyperpriors, LayerPriors, NetState, Network, Parts, UnitId, UnitParameters};
 use crate::data::Dataset;
 use crate::error::{Error, Result, check};
-use crate::prior::{CascadingIbp, ChildCounts, Limits, Structure, StructurePrior, draw_structure};
+use crate::prior::{
+    CascadingIbp, ChildCounts, Limits, PriorError, Structure, StructurePrior, draw_structure,
+};
 use crate::unit::{Sigmoid, UnitActivation};
 
 /// Forward draws tried before giving up on the limits.
@@ -190,14 +192,13 @@ impl NetState {
     }
 
     fn draw_everything(&mut self, rng: &mut dyn Rng) -> Result<()> {
-        let attempts = (DRAW_EDGE_BUDGET / self.greatest_edge_count().max(1)).clamp(1, DRAW_ATTEMPTS);
-        let (mut attempts_left, mut size_failures_left) = (DRAW_ATTEMPTS, attempts.max(3));
+        let (mut attempts_left, mut edges_spent) = (DRAW_ATTEMPTS, 0);
         let layers = loop {
             match self.draw_parameters(rng) {
                 Err(error) if error.is_past_limit() => {
                     attempts_left -= 1;
-                    size_failures_left -= usize::from(matches!(error, Error::Prior(_)));
-                    if attempts_left == 0 || size_failures_left == 0 {
+                    edges_spent += self.most_edges_spent_on(&error).min(DRAW_EDGE_BUDGET.div_ceil(3));
+                    if attempts_left == 0 || edges_spent >= DRAW_EDGE_BUDGET {
                         return Err(error);
                     }
                 }
@@ -208,6 +209,18 @@ impl NetState {
         self.install(layers, states)?;
         self.read_cells_from_states();
         Ok(())
+    }
+
+    /// The most that a forward attempt can have cost before it failed in this way.
+    fn most_edges_spent_on(&self, error: &Error) -> usize {
+        let Error::Prior(error) = error else { return 0 };
+        match error {
+            PriorError::HyperparameterBound { layer: None | Some(0) } => 0,
+            PriorError::TooManyEdges { .. } => self.greatest_edge_count(),
+            // IBPs draw all their widths before any edge.
+            _ if self.model.prior().as_ibp(0).is_some() => self.limits.depth.min(self.limits.edges),
+            _ => self.greatest_edge_count(),
+        }
     }
 
     fn greatest_edge_count(&self) -> usize {
