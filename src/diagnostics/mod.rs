@@ -1,16 +1,18 @@
 //! Evidence that a sampler is exact, and that a run has converged.
 //!
 //! Record each chain in a [`Trace`] and print the [`Summary`] of all of them. [`Mixing`] gives the same
-//! figures for any one quantity.
+//! figures for any one quantity. [`Geweke`] tests a sampler, yours or ours.
 
 mod drift;
 mod ess;
+mod geweke;
 mod mixing;
 mod problem;
 mod ranks;
 mod summary;
 mod trace;
 
+pub use geweke::{Geweke, GewekeScores, Readings, Score};
 pub use mixing::{Figures, Mixing};
 pub use problem::Problem;
 #[cfg(feature = "pictures")]

@@ -1,0 +1,156 @@
+//! The statistics that a Geweke test watches.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use crate::math::slices::centered_dot;
+use crate::net::{Hyper, NetState, Unit};
+
+/// This layer's statistics take in all deeper layers, which are too rare to be judged alone.
+const POOLED_LAYER: usize = 2;
+
+/// Named statistics of one state of a chain. A name that a state lacks counts as 0, and the values of a
+/// repeated name add up.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[must_use]
+pub struct Readings(pub(super) Vec<(Name, f64)>);
+
+/// Kept in pieces, so that reading a net formats nothing.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Name {
+    layer: Option<usize>,
+    stem: Cow<'static, str>,
+    suffix: &'static str,
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.stem, self.suffix)?;
+        self.layer.map_or(Ok(()), |layer| write!(f, ".{layer}"))
+    }
+}
+
+impl Readings {
+    /// The standard statistics of a net. A name ending in `.0` or `.1` is that layer's, and one ending in
+    /// `.2` sums over all deeper layers. Most are means of clipped values, and come with the mean of their
+    /// squares, as in `noise_squared.0`.
+    ///
+    /// | Name | What it measures |
+    /// | --- | --- |
+    /// | `depth`, `parents`, `edges`, `singletons` | counts; `parents.0` is the first hidden layer's width |
+    /// | `sharing` | the sum over parents of the logarithm of their number of children |
+    /// | `weight`, `bias`, `ln_precision` | the parameters |
+    /// | `standard_weight`, `standard_bias`, `standard_precision` | the same, measured against their layer's priors |
+    /// | `state` | the states x |
+    /// | `noise` | a state less its input, in deviations; in layer 0, the fit to the data |
+    /// | `unit_noise` | a unit's noise, summed over rows and standardised |
+    /// | `edge_noise` | the same, weighted by what one parent adds to the input |
+    /// | `weight_mean` and the other [`Hyper`]s | a layer's value less the global one, or the global value less its center, in spreads |
+    /// | `alpha`, `beta` | the structure prior's hyperparameters; `alpha_by_parents` ties one to the structure |
+    pub fn of(net: &NetState) -> Self {
+        let mut readings = Self(Vec::with_capacity(48 * (net.depth() + 2))).with("depth", net.depth() as f64);
+        for hyper in Hyper::ALL {
+            let prior = net.hyperpriors()[hyper];
+            readings.stray(None, hyper, [net.global_priors()[hyper], prior.center], prior.global_spread);
+            for (layer, own) in net.layer_priors().iter().enumerate() {
+                readings.stray(
+                    Some(layer),
+                    hyper,
+                    [own[hyper], net.global_priors()[hyper]],
+                    prior.layer_spread,
+                );
+            }
+        }
+        for layer in 0..=net.depth() {
+            readings.structure(net, layer);
+            readings.parameters(net, layer);
+            readings.states(net, layer);
+        }
+        readings
+    }
+
+    /// Adds one statistic.
+    pub fn with(mut self, name: impl Into<Cow<'static, str>>, value: f64) -> Self {
+        self.0.push((Name { layer: None, stem: name.into(), suffix: "" }, value));
+        self
+    }
+
+    fn push(&mut self, layer: Option<usize>, stem: &'static str, suffix: &'static str, value: f64) {
+        let layer = layer.map(|layer| layer.min(POOLED_LAYER));
+        self.0.push((Name { layer, stem: stem.into(), suffix }, value));
+    }
+
+    /// Clipping keeps the tails thin enough for a z-score, whatever the prior.
+    fn moments(&mut self, layer: Option<usize>, stem: &'static str, values: impl IntoIterator<Item = f64>) {
+        let (mut count, mut sum, mut squares) = (0.0_f64, 0.0, 0.0);
+        for value in values.into_iter().filter(|value| !value.is_nan()).map(|value| value.clamp(-3.0, 3.0)) {
+            (count, sum, squares) = (count + 1.0, sum + value, squares + value * value);
+        }
+        self.push(layer, stem, "", sum / count.max(1.0));
+        self.push(layer, stem, "_squared", squares / count.max(1.0));
+    }
+
+    fn stray(&mut self, layer: Option<usize>, hyper: Hyper, [value, from]: [f64; 2], spread: f64) {
+        if spread > 0.0 {
+            self.moments(layer, hyper.name(), [(hyper.to_line(value) - hyper.to_line(from)) / spread]);
+        }
+    }
+
+    fn structure(&mut self, net: &NetState, layer: usize) {
+        let children = || net.child_counts().of_parents(layer).iter().map(|&children| children as f64);
+        let (at, parents) = (Some(layer), net.width(layer + 1) as f64);
+        self.push(at, "parents", "", parents);
+        self.push(at, "edges", "", children().sum());
+        self.push(at, "singletons", "", net.singletons(layer).count() as f64);
+        self.push(at, "sharing", "", children().map(f64::ln).sum());
+        if net.structure_prior().allows_parents(layer) {
+            for (name, value) in net.structure_prior().hyperparameters(layer) {
+                // Like a logarithm, but a hyperparameter may be negative.
+                self.moments(at, name, [value.asinh()]);
+                self.push(at, name, "_by_parents", value.asinh() * parents.ln_1p());
+            }
+        }
+    }
+
+    fn parameters(&mut self, net: &NetState, layer: usize) {
+        let (at, units, priors) = (Some(layer), net.layer(layer), &net.layer_priors()[layer]);
+        let weights = || units.iter().flat_map(|unit| &unit.parents).map(|link| link.weight);
+        let biases = || units.iter().map(|unit| unit.bias);
+        let ln_precisions = || units.iter().map(|unit| unit.precision.ln());
+        let standard = |mean: f64, precision: f64| move |value: f64| (value - mean) * precision.sqrt();
+        self.moments(at, "weight", weights());
+        self.moments(at, "bias", biases());
+        self.moments(at, "ln_precision", ln_precisions());
+        self.moments(
+            at,
+            "standard_weight",
+            weights().map(standard(priors.weight_mean, priors.weight_precision)),
+        );
+        self.moments(at, "standard_bias", biases().map(standard(priors.bias_mean, priors.bias_precision)));
+        let standard_precision = standard(priors.precision_mean.ln(), priors.precision_shape);
+        self.moments(at, "standard_precision", ln_precisions().map(standard_precision));
+    }
+
+    fn states(&mut self, net: &NetState, layer: usize) {
+        let (at, rows) = (Some(layer), net.rows());
+        let (mut noise, mut edge_noise) = (vec![0.0; rows * net.width(layer)], Vec::new());
+        for (index, (parameters, noise)) in net.layer(layer).iter().zip(noise.chunks_mut(rows)).enumerate() {
+            let (unit, root) = (Unit::new(layer, index), (net.power_in(layer) * parameters.precision).sqrt());
+            net.inputs_of(unit, 0, noise);
+            noise.iter_mut().zip(net.states_of(unit)).for_each(|(input, x)| *input = (x - *input) * root);
+            edge_noise.extend(parameters.parents.iter().map(|link| {
+                let outputs = net.outputs_of(Unit::new(layer + 1, link.unit));
+                let dot = |other: &[f64]| centered_dot(outputs, 0.0, other, 0.0);
+                link.weight.signum() * dot(noise) / dot(outputs).sqrt()
+            }));
+        }
+        self.moments(at, "state", net.layers[layer].states.iter().copied());
+        self.moments(
+            at,
+            "unit_noise",
+            noise.chunks(rows).map(|unit| unit.iter().sum::<f64>() / (rows as f64).sqrt()),
+        );
+        self.moments(at, "edge_noise", edge_noise);
+        self.moments(at, "noise", noise);
+    }
+}
