@@ -100,3 +100,13 @@ pub enum DataError {
         expected: &'static str,
     },
 }
+
+impl DataError {
+    /// The row at fault, if the error is about one cell.
+    pub fn row(&self) -> Option<usize> {
+        match *self {
+            Self::InvalidCell { row, .. } | Self::UnknownLabel { row, .. } => Some(row),
+            _ => None,
+        }
+    }
+}

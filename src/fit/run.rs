@@ -137,6 +137,12 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Clone + Send> Ru
         self.chains.iter().map(|chain| chain.report).sum()
     }
 
+    /// Whether the [limits](crate::net::Builder::limits) are shaping the answer: they have refused at
+    /// least ten proposals, and one for every ten sweeps.
+    pub fn keeps_hitting_limits(&self) -> bool {
+        self.report().limit_hits >= (self.sweeps() / 10).max(10)
+    }
+
     /// Each kernel's acceptance and time, in the first chain.
     pub fn statistics(&self) -> Vec<KernelStatistics> {
         self.chains[0].sampler.statistics()
