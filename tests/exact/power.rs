@@ -1,4 +1,7 @@
 //! The harness rejects wrong kernels, and passes their correct twins. All use only the public API.
+//!
+//! Each wrong kernel has enough chains for an expected |z| of 9 or more, so it escapes for under
+//! one seed in 10,000.
 
 use cibp::prelude::*;
 use rand_distr::Gamma;
@@ -10,16 +13,16 @@ geweke_tests! {
     squared_singleton_count: 2_000, on(small()), PriorBirths { count_power: 2 };
     dropped_proposal_term: 2_000, on(small()), ScalePrecisions { has_proposal_term: false };
     wrong_gamma_rate: 2_000, on(small()), GibbsPrecisions { share_of_squares: 1.0 };
-    gamma_rate_off_by_a_tenth: 4_000, on(small()), GibbsPrecisions { share_of_squares: 0.55 };
-    states_that_ignore_the_data: 6_000, on(small()), ReflectState { heeds_children: false };
+    gamma_rate_off_by_a_tenth: 6_000, on(small()), GibbsPrecisions { share_of_squares: 0.55 };
+    states_that_ignore_the_data: 9_000, on(small()), ReflectState { heeds_children: false };
 }
 
 geweke_tests! {
     passed == true;
     plain_singleton_count: 2_000, on(small()), PriorBirths { count_power: 1 };
     kept_proposal_term: 2_000, on(small()), ScalePrecisions { has_proposal_term: true };
-    right_gamma_rate: 4_000, on(small()), GibbsPrecisions { share_of_squares: 0.5 };
-    states_that_heed_the_data: 6_000, on(small()), ReflectState { heeds_children: true };
+    right_gamma_rate: 6_000, on(small()), GibbsPrecisions { share_of_squares: 0.5 };
+    states_that_heed_the_data: 9_000, on(small()), ReflectState { heeds_children: true };
 }
 
 fn accepts(ln_ratio: f64, rng: &mut dyn Rng) -> bool {
