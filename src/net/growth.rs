@@ -3,7 +3,7 @@
 use rand::Rng;
 
 use super::network::add_noise;
-use super::{Edit, NetState, Parts, Unit};
+use super::{Edit, Hyper, NetState, Parts, Unit};
 use crate::error::{Error, Result};
 use crate::prior::Edge;
 
@@ -110,6 +110,10 @@ impl NetState {
             return Err(Error::HyperparametersOutOfBounds { layer });
         }
         self.hyper.open_layer(rng);
+        if Hyper::ALL.into_iter().any(|hyper| hyper.check(self.hyper.layers[layer][hyper]).is_err()) {
+            self.close_layers_from(layer);
+            return Err(Error::HyperparametersOutOfBounds { layer });
+        }
         Ok(())
     }
 

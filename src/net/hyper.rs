@@ -61,7 +61,7 @@ impl Hyper {
         if self.is_positive() { position.exp() } else { position }
     }
 
-    pub(super) fn check(self, value: f64) -> Result<f64> {
+    pub(crate) fn check(self, value: f64) -> Result<f64> {
         if self.is_positive() {
             check::positive(self.name(), value)
         } else {
@@ -100,7 +100,6 @@ impl TiedPrior {
 /// let centered_weights = Hyperpriors::default().fix(Hyper::WeightMean, 0.0);
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[must_use]
 pub struct Hyperpriors([TiedPrior; 6]);
 
@@ -261,7 +260,6 @@ impl LayerPriors {
 
 /// The present values, for the occupied layers.
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Hyperparameters {
     pub priors: Hyperpriors,
     pub global: LayerPriors,

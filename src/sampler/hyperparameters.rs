@@ -43,8 +43,9 @@ impl Sampler for Hyperparameters {
             if let Some(position) = draw_natural(
                 (precision, of_center * hyper.to_line(priors[hyper].center) + of_layer * total),
                 rng,
-            ) {
-                net.hyper.global[hyper] = hyper.off_line(position);
+            ) && let Ok(value) = hyper.check(hyper.off_line(position))
+            {
+                net.hyper.global[hyper] = value;
             }
             draws += 1;
         }
@@ -113,7 +114,7 @@ impl LayerSums {
             trial[hyper] = hyper.off_line(position);
             self.evidence(hyper, &trial).0 - 0.5 * tie * (position - center).powi(2)
         };
-        priors[hyper] =
-            hyper.off_line(draw::slice_step(hyper.to_line(priors[hyper]), width, ln_density, rng));
+        let position = draw::slice_step(hyper.to_line(priors[hyper]), width, ln_density, rng);
+        priors[hyper] = hyper.check(hyper.off_line(position)).unwrap_or(priors[hyper]);
     }
 }
