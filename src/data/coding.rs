@@ -7,6 +7,9 @@ const WHOLE_LINE: (f64, f64) = (f64::NEG_INFINITY, f64::INFINITY);
 /// No value is reported beyond this, so that sums of values stay finite.
 pub(super) const LARGEST_VALUE: f64 = 1e150;
 
+/// Two scales are the same if they put a value's state within this of each other.
+const SAME_STATE: f64 = 1e-6;
+
 /// What a cell says about its column's visible units.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Constraint {
@@ -24,6 +27,18 @@ impl Constraint {
         match self {
             Self::Point(_) => false,
             Self::Between(lower, upper) => (upper - lower).is_infinite(),
+            Self::Missing | Self::Winner(_) => true,
+        }
+    }
+
+    /// Whether every end that it has is within `reach` of 0.
+    pub fn is_within(self, reach: f64) -> bool {
+        match self {
+            Self::Point(x) => x.abs() <= reach,
+            Self::Between(lower, upper) => {
+                (lower == WHOLE_LINE.0 || lower.abs() <= reach)
+                    && (upper == WHOLE_LINE.1 || upper.abs() <= reach)
+            }
             Self::Missing | Self::Winner(_) => true,
         }
     }
@@ -52,7 +67,6 @@ impl Constraint {
 
 /// Numbers on a line, perhaps rounded and perhaps clipped at either end.
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Measure {
     pub warp: Warp,
     /// The state is `(warped - center) / spread`.
@@ -108,7 +122,6 @@ impl Measure {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Coding {
     Measure(Measure),
     /// One unit, whose state falls between the `cuts` around one of the increasing `levels`.
@@ -134,6 +147,24 @@ impl Coding {
         match self {
             Self::Measure(_) => &[],
             Self::Ordered { levels, .. } | Self::Unordered { levels } => levels,
+        }
+    }
+
+    /// Scales are compared by the states that they give, since a change of pivot can offset one of center.
+    pub(super) fn matches(&self, other: &Self) -> bool {
+        let near = |own: f64, other: f64| (own - other).abs() <= SAME_STATE;
+        match (self, other) {
+            _ if self == other => true,
+            (Self::Measure(own), Self::Measure(other)) => {
+                let values = [-3.0, -1.0, 0.0, 1.0, 3.0].map(|state| own.unrounded(state));
+                (own.warp.curve, own.step, own.origin, own.bounds)
+                    == (other.warp.curve, other.step, other.origin, other.bounds)
+                    && values.into_iter().all(|value| near(own.state(value), other.state(value)))
+            }
+            (Self::Ordered { cuts: own, levels }, Self::Ordered { cuts, .. }) => {
+                levels == other.levels() && own.iter().zip(cuts).all(|(&own, &cut)| near(own, cut))
+            }
+            _ => false,
         }
     }
 

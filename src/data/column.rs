@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::coding::{Coding, Constraint, LARGEST_VALUE, nearest};
+use super::coding::{Coding, LARGEST_VALUE, nearest};
 use super::{ColumnKind, DataError, Values};
 
 /// A state further out than this would swamp every sum of squares it enters.
@@ -10,7 +10,6 @@ const FARTHEST_STATE: f64 = 1e9;
 
 /// A column's name, kind and scale. They never change once a net is built.
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Column {
     pub(super) name: String,
     pub(super) kind: ColumnKind,
@@ -39,6 +38,14 @@ impl Column {
         }
     }
 
+    /// The lower and upper fence, where inference found gross outliers. A value beyond one counts
+    /// only as being beyond it, and no answer passes it.
+    pub fn fences(&self) -> (Option<f64>, Option<f64>) {
+        let Coding::Measure(measure) = &self.coding else { return (None, None) };
+        let ((lower, upper), (least, greatest)) = (measure.bounds, self.kind.bounds());
+        ((lower > least).then_some(lower), (upper < greatest).then_some(upper))
+    }
+
     /// The values of an ordinal, binary or categorical column, in increasing order. Otherwise empty.
     pub fn levels(&self) -> &[f64] {
         self.coding.levels()
@@ -59,12 +66,8 @@ impl Column {
                 _ if self.declared && !(measure.bounds.0..=measure.bounds.1).contains(&value) => {
                     fault("is outside the column's bounds")
                 }
-                Constraint::Point(x) | Constraint::Between(x, _)
-                    if x.is_finite() && x.abs() > FARTHEST_STATE =>
-                {
-                    fault("is over a billion times the column's spread from its center")
-                }
-                _ => Ok(()),
+                constraint if constraint.is_within(FARTHEST_STATE) => Ok(()),
+                _ => fault("is over a billion times the column's spread from its center"),
             },
             Coding::Ordered { .. } if !self.declared && self.labels.is_empty() => Ok(()),
             Coding::Ordered { levels, .. } | Coding::Unordered { levels } => {
@@ -75,6 +78,13 @@ impl Column {
                 }
             }
         }
+    }
+
+    /// Whether they are the same, but for the last bits in which maths libraries and SIMD levels differ.
+    pub(super) fn matches(&self, other: &Self) -> bool {
+        (&self.name, self.kind, self.declared, &self.labels)
+            == (&other.name, other.kind, other.declared, &other.labels)
+            && self.coding.matches(&other.coding)
     }
 
     /// A table's cells for this column, as numbers.

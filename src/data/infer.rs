@@ -3,15 +3,16 @@
 //! Every choice here is unchanged when the values are multiplied by a positive constant, except
 //! the name `Count`.
 
-use super::coding::{Coding, LARGEST_VALUE, Measure, nearest};
+use super::coding::{Coding, Measure, nearest};
 use super::column::check_magnitude;
+use super::outliers::fences;
+use super::validity::Rules;
 use super::warp::{Curve, Warp};
 use super::{Column, ColumnKind, ColumnSpec, DataError};
 use crate::math::gaussian;
 use crate::math::slices::mean_and_variance;
 
 const MOST_INFERRED_LEVELS: usize = 10;
-const MOST_LEVELS: usize = 1_000;
 /// A grid finer than this share of the range is taken as exact values.
 const FINEST_STEP: f64 = 1e-4;
 /// The log likelihood per cell that a warp must gain over the plain scale.
@@ -30,19 +31,24 @@ pub(super) fn settle(
     let mut sorted: Vec<f64> =
         cells.iter().filter(|value| !value.is_nan()).map(|value| value + 0.0).collect();
     sorted.sort_unstable_by(f64::total_cmp);
-    let sample = Sample { name: &name, sorted };
-    let chosen = match spec {
-        Some(spec) => spec.clone(),
-        None => sample.infer_spec(labels.len())?,
-    };
+    let mut sample = Sample { name: &name, sorted };
+    let mut chosen = spec.cloned().map_or_else(|| sample.infer_spec(labels.len()), Ok)?;
+    let fences = (spec.is_none() && !chosen.kind.has_levels()).then(|| fences(&sample.sorted)).flatten();
+    if let Some((lower, upper)) = fences {
+        sample.sorted.iter_mut().for_each(|value| *value = value.clamp(lower, upper));
+        chosen = sample.infer_spec(0)?;
+    }
     let coding = match chosen.kind {
-        ColumnKind::Ordinal | ColumnKind::Binary | ColumnKind::Categorical => sample.leveled(&chosen)?,
+        kind if kind.has_levels() => sample.leveled(&chosen)?,
         _ if !labels.is_empty() => {
             return Err(DataError::WrongType { column: name, expected: "numbers, to be of that kind" });
         }
-        _ => Coding::Measure(sample.measured(&chosen)?),
+        kind => {
+            let measure = sample.measured(&chosen)?;
+            Coding::Measure(Measure { bounds: kind.fenced(fences.unwrap_or(measure.bounds)), ..measure })
+        }
     };
-    let column = Column { name, kind: chosen.kind, declared: spec.is_some(), labels, coding };
+    let column = Column { name, kind: chosen.kind, declared: spec.is_some(), labels, coding }.validated()?;
     cells.iter().enumerate().try_for_each(|(row, &value)| column.check(row, value))?;
     Ok(column)
 }
@@ -54,20 +60,6 @@ struct Sample<'a> {
 }
 
 impl Sample<'_> {
-    fn require(
-        &self,
-        holds: bool,
-        setting: &'static str,
-        value: f64,
-        expected: &'static str,
-    ) -> Result<(), DataError> {
-        if holds {
-            Ok(())
-        } else {
-            Err(DataError::InvalidSpec { column: self.name.into(), setting, value, expected })
-        }
-    }
-
     fn distinct(&self) -> Result<Vec<f64>, DataError> {
         let mut distinct = self.sorted.clone();
         distinct.dedup();
@@ -100,17 +92,7 @@ impl Sample<'_> {
         let mut levels = spec.levels.clone().map_or_else(|| self.distinct(), Ok)?;
         levels.sort_unstable_by(f64::total_cmp);
         let count = levels.len();
-        self.require(
-            (1..=MOST_LEVELS).contains(&count),
-            "number of levels",
-            count as f64,
-            "from 1 to 1,000",
-        )?;
-        self.require(spec.kind != ColumnKind::Binary || count == 2, "number of levels", count as f64, "2")?;
-        for (index, &level) in levels.iter().enumerate() {
-            let is_new = index == 0 || levels[index - 1] < level;
-            self.require(is_new && level.abs() <= LARGEST_VALUE, "level", level, "finite and listed once")?;
-        }
+        Rules(self.name).levels(spec.kind, &levels)?;
         if spec.kind == ColumnKind::Categorical {
             return Ok(Coding::Unordered { levels });
         }
@@ -128,24 +110,10 @@ impl Sample<'_> {
     }
 
     fn measured(&self, spec: &ColumnSpec) -> Result<Measure, DataError> {
-        let bounds = match spec.kind {
-            ColumnKind::Bounded { lower, upper } => {
-                self.require(lower.abs() <= LARGEST_VALUE, "lower bound", lower, "finite")?;
-                self.require(
-                    upper > lower && upper <= LARGEST_VALUE,
-                    "upper bound",
-                    upper,
-                    "finite and above the lower",
-                )?;
-                (lower, upper)
-            }
-            ColumnKind::Positive | ColumnKind::Count => (0.0, f64::INFINITY),
-            _ => (f64::NEG_INFINITY, f64::INFINITY),
-        };
+        let (rules, bounds) = (Rules(self.name), spec.kind.bounds());
+        rules.bounds(spec.kind)?;
         let step = spec.step.or((spec.kind == ColumnKind::Count).then_some(1.0));
-        step.map_or(Ok(()), |step| {
-            self.require(step > 0.0 && step <= LARGEST_VALUE, "step", step, "positive and finite")
-        })?;
+        step.map_or(Ok(()), |step| rules.positive("step", step))?;
         let step = step.unwrap_or(0.0);
         let width = bounds.1 - bounds.0;
         let scale = spec.scale.or(width.is_finite().then_some((bounds.0 + 0.5 * width, 0.25 * width)));
@@ -166,8 +134,6 @@ impl Sample<'_> {
                 bounds,
             });
         };
-        self.require(pivot.abs() <= LARGEST_VALUE, "center", pivot, "finite")?;
-        self.require(knee > 0.0 && knee <= LARGEST_VALUE, "spread", knee, "positive and finite")?;
         let origin = if bounds.0.is_finite() { bounds.0 } else { 0.0 };
         Ok(Measure {
             warp: Warp { curve: Curve::Linear, pivot, knee },

@@ -6,9 +6,13 @@ mod column;
 mod dataset;
 mod error;
 mod infer;
+#[cfg(test)]
+mod infer_tests;
+mod outliers;
 mod schema;
 mod spec;
 mod table;
+mod validity;
 mod warp;
 
 pub use cell::CellDistribution;

@@ -87,7 +87,8 @@ impl Schema {
                 other.columns.len()
             ));
         }
-        let (own, other) = self.columns.iter().zip(&other.columns).find(|(own, other)| own != other)?;
+        let (own, other) =
+            self.columns.iter().zip(&other.columns).find(|(own, other)| !own.matches(other))?;
         Some(if own.name == other.name {
             format!("column {:?} has another kind, scale or set of levels", own.name)
         } else {

@@ -26,6 +26,26 @@ pub enum ColumnKind {
     Categorical,
 }
 
+impl ColumnKind {
+    pub(super) fn has_levels(self) -> bool {
+        matches!(self, Self::Ordinal | Self::Binary | Self::Categorical)
+    }
+
+    /// Its bounds, or these ends where they are tighter.
+    pub(super) fn fenced(self, (lower, upper): (f64, f64)) -> (f64, f64) {
+        (self.bounds().0.max(lower), self.bounds().1.min(upper))
+    }
+
+    /// The least and greatest value of a kind without levels.
+    pub(super) fn bounds(self) -> (f64, f64) {
+        match self {
+            Self::Bounded { lower, upper } => (lower, upper),
+            Self::Positive | Self::Count => (0.0, f64::INFINITY),
+            _ => (f64::NEG_INFINITY, f64::INFINITY),
+        }
+    }
+}
+
 impl std::fmt::Display for ColumnKind {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.pad(match self {
@@ -50,6 +70,7 @@ impl std::fmt::Display for ColumnKind {
 /// let size = ColumnSpec::new(ColumnKind::Ordinal).labels(["S", "M", "L"]);
 /// ```
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[must_use]
 pub struct ColumnSpec {
     pub(super) kind: ColumnKind,

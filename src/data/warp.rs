@@ -2,7 +2,6 @@
 
 /// The way in which distances from a pivot are compressed.
 #[derive(Debug, Clone, Copy, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Curve {
     Linear,
     Root,
@@ -12,7 +11,6 @@ pub(crate) enum Curve {
 /// The modulus transformation of John and Draper (1980): linear within about `knee` of `pivot`,
 /// and following `curve` further out.
 #[derive(Debug, Clone, Copy, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Warp {
     pub curve: Curve,
     pub pivot: f64,
