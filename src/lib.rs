@@ -2,6 +2,8 @@
 
 mod error;
 mod math;
+#[cfg(feature = "serde")]
+mod saved;
 
 pub mod data;
 pub mod diagnostics;

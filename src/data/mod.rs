@@ -5,10 +5,14 @@ mod coding;
 mod column;
 mod dataset;
 mod error;
+#[cfg(feature = "checkpoint")]
+mod fingerprint;
 mod infer;
 #[cfg(test)]
 mod infer_tests;
 mod outliers;
+#[cfg(feature = "serde")]
+mod saved;
 mod schema;
 mod spec;
 mod table;
@@ -21,6 +25,8 @@ pub(crate) use coding::{Coding, Constraint};
 pub use column::Column;
 pub use dataset::Dataset;
 pub use error::DataError;
+#[cfg(feature = "checkpoint")]
+pub(crate) use fingerprint::Fingerprint;
 pub use schema::{Rows, Schema};
 pub use spec::{ColumnKind, ColumnSpec};
 pub use table::{Table, Values};

@@ -15,7 +15,7 @@
 /// assert_eq!(trace.values("alpha.2"), [None, Some(0.7)]);
 /// ```
 #[derive(Debug, Clone, Default, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(try_from = "Unchecked"))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Trace {
     draws: usize,
     columns: Vec<Column>,
@@ -109,6 +109,14 @@ fn when_absent(name: &str) -> Option<f64> {
 struct Unchecked {
     draws: usize,
     columns: Vec<Column>,
+}
+
+#[cfg(feature = "serde")]
+impl<'de> serde::Deserialize<'de> for Trace {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let refuse = |difference| crate::Error::Mismatch { what: "trace's records", difference };
+        crate::saved::checked(deserializer, |form: Unchecked| Self::try_from(form).map_err(refuse))
+    }
 }
 
 #[cfg(feature = "serde")]

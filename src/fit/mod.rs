@@ -2,12 +2,18 @@
 
 mod chain;
 mod run;
+#[cfg(feature = "serde")]
+mod saved;
+#[cfg(feature = "checkpoint")]
+mod snapshot;
 
 use std::time::Duration;
 
 use rand::Rng;
 
 pub use run::Run;
+#[cfg(feature = "checkpoint")]
+pub(crate) use snapshot::{LoadedSnapshot, Snapshot};
 
 use crate::data::{Dataset, Rows};
 use crate::error::{Error, Result, check};
@@ -42,7 +48,6 @@ pub enum Budget {
 /// # Ok::<(), cibp::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[must_use]
 pub struct Fit {
     budget: Budget,
@@ -93,6 +98,11 @@ impl Fit {
         Self { warm_up_share: share, ..self }
     }
 
+    /// The budget that was set.
+    pub fn total_budget(&self) -> Budget {
+        self.budget
+    }
+
     /// The model that predicts best on the data that we have tried, which [`run`](Self::run) uses.
     pub fn default_model(data: Dataset) -> Builder<CascadingIbp, Activation> {
         DeepBeliefNet::builder(data).activation(Activation::SoftRectified)
@@ -132,7 +142,9 @@ impl Fit {
         R: Rng + ?Sized,
     {
         self.check()?;
-        Run::new(*self, &sampler, rng.next_u64(), |_, rng| model.clone().build(rng))
+        Run::new(*self, model.given_prior().clone(), &sampler, rng.next_u64(), |_, rng| {
+            model.clone().build(rng)
+        })
     }
 
     /// A run on `rows`, usually the old ones and some more, whose chains start from draws of a
@@ -152,7 +164,7 @@ impl Fit {
     {
         self.check()?;
         let data = Dataset::under(fitted.schema.clone().ok_or(Error::NoDraws)?, rows)?;
-        Run::new(*self, &Sweep::default(), rng.next_u64(), |chain, rng| {
+        Run::new(*self, CascadingIbp::default(), &Sweep::default(), rng.next_u64(), |chain, rng| {
             let network = fitted.network(((chain + 1) * fitted.len()).div_ceil(self.chains) - 1);
             let mut net = DeepBeliefNet::builder(data.clone()).start_from(network).build(rng)?;
             net.settle(rng)?;

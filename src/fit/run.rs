@@ -21,6 +21,9 @@ const SLICE: Duration = Duration::from_millis(250);
 #[derive(Debug, Clone)]
 pub struct Run<P = CascadingIbp, A = Activation, S = Sweep> {
     pub(crate) fit: Fit,
+    /// The prior before any chain moved its hyperparameters.
+    #[cfg_attr(not(feature = "checkpoint"), expect(dead_code, reason = "a checkpoint compares it"))]
+    pub(crate) given_prior: P,
     pub(crate) chains: Vec<Chain<P, A, S>>,
     /// The time spent in [`advance`](Self::advance), and by observers.
     pub(crate) elapsed: Duration,
@@ -29,6 +32,7 @@ pub struct Run<P = CascadingIbp, A = Activation, S = Sweep> {
 impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Clone + Send> Run<P, A, S> {
     pub(super) fn new(
         fit: Fit,
+        given_prior: P,
         sampler: &S,
         seed: u64,
         build: impl Fn(usize, &mut Stream) -> Result<DeepBeliefNet<P, A>> + Send + Sync,
@@ -39,7 +43,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Clone + Send> Ru
             let mut rng = parallel::stream(seed, index);
             Ok::<_, Error>(Chain::new(build(index, &mut rng)?, sampler, rng))
         })?;
-        Ok(Self { fit, chains, elapsed: start.elapsed() })
+        Ok(Self { fit, given_prior, chains, elapsed: start.elapsed() })
     }
 
     /// Runs every chain for about a quarter of a second, and at least one sweep. Says whether there is more to do.

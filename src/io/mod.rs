@@ -2,14 +2,16 @@
 //!
 //! | Module | Feature | For |
 //! | --- | --- | --- |
+//! | `checkpoint`, `posterior` | `checkpoint` | runs to resume, and fitted models to query or merge |
 //! | `csv` | `csv` | tables of numbers and categories, and traces for ArviZ |
 //! | `npy` | `npy` | matrices and stacks of images in NumPy's format |
 //! | `pictures` | `pictures` | grids of images, drawings of nets, plots of traces |
 
+#[cfg(feature = "checkpoint")]
+pub mod checkpoint;
 #[cfg(feature = "csv")]
 pub mod csv;
 #[cfg(feature = "checkpoint")]
-#[allow(dead_code, reason = "no payload is saved yet")]
 mod envelope;
 #[cfg(any(feature = "checkpoint", feature = "csv", feature = "npy", feature = "pictures"))]
 #[cfg_attr(
@@ -21,6 +23,8 @@ mod file;
 pub mod npy;
 #[cfg(feature = "pictures")]
 pub mod pictures;
+#[cfg(feature = "checkpoint")]
+pub mod posterior;
 
 #[cfg(feature = "checkpoint")]
 pub use envelope::{SavedFileError, SavedKind};

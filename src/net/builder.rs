@@ -119,8 +119,30 @@ impl<P: StructurePrior, A: UnitActivation> Builder<P, A> {
         Ok(net)
     }
 
+    pub(crate) fn given_prior(&self) -> &P {
+        &self.model.prior
+    }
+
+    #[cfg(feature = "checkpoint")]
+    pub(crate) fn data(&self) -> &Dataset {
+        &self.settings.data
+    }
+
+    /// Each setting that shapes the posterior, by name. Priors and activations need not be comparable, but are `Debug`.
+    #[cfg(feature = "checkpoint")]
+    pub(crate) fn described(&self) -> [(&'static str, String); 5] {
+        let Settings { hyperpriors, limits, precision_bounds, data: _, start: _ } = &self.settings;
+        [
+            ("prior", format!("{:?}", self.model.prior)),
+            ("list of activations", format!("{:?}", self.model.activations)),
+            ("set of hyperpriors", format!("{hyperpriors:?}")),
+            ("set of limits", format!("{limits:?}")),
+            ("range of precisions", format!("{precision_bounds:?}")),
+        ]
+    }
+
     /// Not yet a valid net: it needs [`NetState::install`].
-    fn without_units(self) -> Result<DeepBeliefNet<P, A>> {
+    pub(super) fn without_units(self) -> Result<DeepBeliefNet<P, A>> {
         let Settings { data, hyperpriors, limits, precision_bounds, .. } = self.settings;
         let state = NetState {
             data,

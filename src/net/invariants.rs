@@ -36,6 +36,17 @@ impl NetState {
         self.check_inverse_temperature(self.inverse_temperature)?;
 
         check::length("layers of hyperparameters", self.hyper.layers.len(), layers.len())?;
+        let prior = self.model.prior();
+        if let Some(open) = prior.open_layers() {
+            let expected = (0..layers.len()).filter(|&layer| prior.allows_parents(layer)).count();
+            check::length("open layers in the prior", open, expected)?;
+        }
+        check::that(
+            self.next_id < 1 << 63,
+            "the number of unit names used",
+            self.next_id as f64,
+            "below 2⁶³",
+        )?;
         for priors in self.hyper.layers.iter().chain([&self.hyper.global]) {
             Hyper::ALL.into_iter().try_for_each(|hyper| hyper.check(priors[hyper]).map(drop))?;
         }

@@ -12,6 +12,8 @@ mod moments;
 mod network;
 mod parts;
 mod rows;
+#[cfg(feature = "serde")]
+mod saved;
 mod state;
 mod typed;
 mod units;
@@ -22,10 +24,14 @@ pub use edit::{Edit, NewUnit};
 pub use hyper::{Hyper, Hyperpriors, LayerPriors, TiedPrior};
 pub(crate) use moments::{Moments, Regressions};
 pub use network::Network;
+#[cfg(feature = "serde")]
+pub(crate) use network::check_layers;
 pub(crate) use network::{outputs_of, simulate};
 pub use parts::Parts;
 pub use rows::RowBlock;
 pub(crate) use rows::gather;
+#[cfg(feature = "checkpoint")]
+pub(crate) use saved::NetForm;
 pub use state::NetState;
 pub use typed::DeepBeliefNet;
 pub use units::{Unit, UnitId, UnitParameters};

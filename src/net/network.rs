@@ -164,7 +164,7 @@ pub(crate) fn outputs_of(
 }
 
 /// Checks what [`Network::new`] promises, of units whose parents are in order.
-pub(super) fn check_layers(layers: &[&[UnitParameters]], precision_bounds: (f64, f64)) -> Result<()> {
+pub(crate) fn check_layers(layers: &[&[UnitParameters]], precision_bounds: (f64, f64)) -> Result<()> {
     check::some("the number of layers", layers.len())?;
     for (layer, units) in layers.iter().enumerate() {
         check::some("a layer's width", units.len())?;

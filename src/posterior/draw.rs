@@ -11,7 +11,6 @@ const MOST_HIDDEN_STATES: usize = 1 << 19;
 const MOST_VISIBLE_INPUTS: usize = 1 << 21;
 
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Draw {
     pub layers: Vec<Vec<UnitParameters>>,
     /// The hidden states of some training rows, one row after another, lowest layer first.

@@ -9,6 +9,8 @@ mod impute;
 mod query;
 mod representative;
 mod row;
+#[cfg(feature = "serde")]
+mod saved;
 mod tally;
 
 use std::sync::Arc;
@@ -22,6 +24,8 @@ pub(crate) use draw::Draw;
 pub use imputation::{FilledCell, Imputation};
 pub use query::Query;
 pub use representative::Representative;
+#[cfg(feature = "checkpoint")]
+pub(crate) use saved::DrawForm;
 
 use crate::data::{Rows, Schema};
 use crate::error::{Error, Result};

@@ -219,6 +219,10 @@ impl StructurePrior for CascadingIbp {
         self.open.truncate(first_empty);
     }
 
+    fn open_layers(&self) -> Option<usize> {
+        (!self.shared).then_some(self.open.len())
+    }
+
     fn draw_shared(&mut self, rng: &mut dyn Rng) -> bool {
         !self.shared || self.given[0].draw_shared(rng)
     }

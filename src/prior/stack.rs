@@ -109,6 +109,10 @@ impl StructurePrior for IbpStack {
         self.cascade.close_layers(first_empty);
     }
 
+    fn open_layers(&self) -> Option<usize> {
+        self.cascade.open_layers()
+    }
+
     fn draw_shared(&mut self, rng: &mut dyn Rng) -> bool {
         self.cascade.draw_shared(rng)
     }

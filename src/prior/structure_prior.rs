@@ -60,6 +60,11 @@ pub trait StructurePrior: Debug + Send + Sync + 'static {
     /// Drops the hyperparameters of every layer from `first_empty` up.
     fn close_layers(&mut self, _first_empty: usize) {}
 
+    /// How many layers that allow parents are open, if the prior keeps count. It is only for checking a loaded net.
+    fn open_layers(&self) -> Option<usize> {
+        None
+    }
+
     /// Draws the hyperparameters that all layers share from their uncut prior, and returns whether
     /// they are within their bounds. A forward draw calls this before it opens layer 0.
     fn draw_shared(&mut self, _rng: &mut dyn Rng) -> bool {

@@ -2,7 +2,7 @@
 //!
 //! Files hold these fields in this order, so a change here is a change of file format.
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use super::error::within;
 use super::hyperprior::Hyperparameter;
@@ -18,19 +18,7 @@ trait Saved: Sized {
 }
 
 macro_rules! serde_through_form {
-    ($($saved:ty),*) => {$(
-        impl Serialize for $saved {
-            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                self.save().serialize(serializer)
-            }
-        }
-
-        impl<'de> Deserialize<'de> for $saved {
-            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                Self::load(Deserialize::deserialize(deserializer)?).map_err(serde::de::Error::custom)
-            }
-        }
-    )*};
+    ($($saved:ty),*) => {$(crate::saved::serde_through!($saved, Saved::save, <$saved as Saved>::load);)*};
 }
 
 serde_through_form!(Hyperprior, Ibp, BetaBernoulli, CascadingIbp, StickBreaking, BinaryMatrix, Structure);

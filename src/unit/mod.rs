@@ -4,6 +4,8 @@ mod activations;
 mod behaviour;
 mod layers;
 mod noisy;
+#[cfg(feature = "serde")]
+mod saved;
 
 use std::fmt::Debug;
 
@@ -11,6 +13,8 @@ pub use activations::{Activation, Identity, Rectified, Sigmoid, SoftRectified, S
 pub use behaviour::Behaviour;
 pub(crate) use layers::Activations;
 pub use noisy::NoisyUnit;
+#[cfg(feature = "serde")]
+pub(crate) use saved::Probed;
 
 /// The function u = f(x) from a hidden unit's state to its output.
 ///

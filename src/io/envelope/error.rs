@@ -60,8 +60,8 @@ pub enum SavedFileError {
         /// What it holds.
         found: SavedKind,
     },
-    /// The checksum matches, but the contents are of other types or fail their checks.
-    #[error("{path} does not hold a valid {kind} for this prior, activation and sampler: {reason}")]
+    /// The checksum matches, but the contents are of other types.
+    #[error("{path} does not hold a valid {kind} for this prior and activation: {reason}")]
     InvalidContents {
         /// The file.
         path: PathBuf,
@@ -69,6 +69,24 @@ pub enum SavedFileError {
         kind: SavedKind,
         /// What the decoder said.
         reason: String,
+    },
+    /// The checksum matches, but the contents fail a check that their construction would make.
+    #[error("{path} does not hold a valid {kind}: {cause}")]
+    FailedCheck {
+        /// The file.
+        path: PathBuf,
+        /// What was asked for.
+        kind: SavedKind,
+        /// The check that failed.
+        cause: crate::Error,
+    },
+    /// The checkpoint is of another run, or its chains fail a check against the data.
+    #[error("cannot resume from {path}: {cause}")]
+    CannotResume {
+        /// The file.
+        path: PathBuf,
+        /// [`Error::Mismatch`](crate::Error::Mismatch) with the first difference, or the check that failed.
+        cause: crate::Error,
     },
     /// A value's `Serialize` failed. The file was not touched.
     #[error("cannot encode the {kind} for {path}: {reason}")]

@@ -18,6 +18,7 @@ use serde::de::DeserializeOwned;
 
 use super::file::read_up_to;
 use super::{FileError, SizeLimit};
+use crate::saved::with_refusal;
 pub use error::SavedFileError;
 
 /// The high bit and the line ends show up a transfer in text mode.
@@ -75,10 +76,11 @@ pub(crate) fn load<T: DeserializeOwned>(
         Some(found) => return Err(SavedFileError::WrongKind { path: path.into(), expected: kind, found }),
         None => return Err(invalid(format!("its kind is {code}"))),
     }
-    match postcard::take_from_bytes(&payload) {
-        Ok((value, [])) => Ok(value),
-        Ok((_, rest)) => Err(invalid(format!("{} bytes are left over", rest.len()))),
-        Err(error) => Err(invalid(error.to_string())),
+    match with_refusal(|| postcard::take_from_bytes(&payload)) {
+        (Ok((value, [])), _) => Ok(value),
+        (Ok((_, rest)), _) => Err(invalid(format!("{} bytes are left over", rest.len()))),
+        (Err(_), Some(cause)) => Err(SavedFileError::FailedCheck { path: path.into(), kind, cause }),
+        (Err(error), None) => Err(invalid(error.to_string())),
     }
 }
 

@@ -1,0 +1,58 @@
+//! Enough of a data set to know it again, without its cells.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Column, Dataset, Schema};
+use crate::error::{Error, Result, check};
+
+/// Cells hashed at a time.
+const CHUNK: usize = 1_024;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Fingerprint {
+    columns: Arc<Schema>,
+    rows: usize,
+    checksums: Vec<u32>,
+}
+
+impl Fingerprint {
+    pub fn of(data: &Dataset) -> Self {
+        let checksums = (0..data.columns().len()).map(|column| checksum(data.cells(column))).collect();
+        Self { columns: data.schema.clone(), rows: data.rows(), checksums }
+    }
+
+    /// The cells of `data` under the saved columns, whose scales another machine may settle a hair apart.
+    pub fn recognise(self, data: &Dataset) -> Result<Dataset> {
+        check::length("checksums", self.checksums.len(), self.columns.columns().len())?;
+        match self.difference(&Self::of(data)) {
+            Some(difference) => Err(Error::Mismatch { what: "data", difference }),
+            None => Ok(Dataset { schema: self.columns, values: data.values.clone() }),
+        }
+    }
+
+    /// Changed cells change their column's scale too, so they are looked for first.
+    fn difference(&self, now: &Self) -> Option<String> {
+        if self.rows != now.rows {
+            return Some(format!("there were {} rows, and now there are {}", self.rows, now.rows));
+        }
+        let columns = self.columns.columns();
+        let same_names = columns.iter().map(Column::name).eq(now.columns.columns().iter().map(Column::name));
+        match (0..columns.len()).find(|&column| same_names && self.checksums[column] != now.checksums[column])
+        {
+            Some(column) => Some(format!("column {:?} holds other cells", columns[column].name())),
+            None => self.columns.difference(&now.columns),
+        }
+    }
+}
+
+/// The CRC-32 of the cells as little-endian `f64`, with 0 for −0 and all ones for any NaN.
+fn checksum(cells: &[f64]) -> u32 {
+    let bytes = |&cell: &f64| if cell.is_nan() { [u8::MAX; 8] } else { (cell + 0.0).to_le_bytes() };
+    let mut hasher = crc32fast::Hasher::new();
+    for chunk in cells.chunks(CHUNK) {
+        hasher.update(chunk.iter().map(bytes).collect::<Vec<_>>().as_flattened());
+    }
+    hasher.finalize()
+}

@@ -1,0 +1,164 @@
+//! The saved form of a run, and the checks under which it goes on.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rand::Rng;
+use serde::{Deserialize, Serialize};
+
+use super::chain::Chain;
+use super::{Fit, Run};
+use crate::data::{Dataset, Fingerprint};
+use crate::diagnostics::Trace;
+use crate::error::{Error, Result, check};
+use crate::math::parallel::Stream;
+use crate::net::{Builder, DeepBeliefNet, NetForm};
+use crate::posterior::{DrawForm, Posterior};
+use crate::prior::StructurePrior;
+use crate::sampler::{Report, Sampler};
+use crate::unit::{Probed, UnitActivation};
+
+/// Out of any run's reach, and low enough that sums over chains cannot overflow.
+const MOST_SWEEPS: u64 = 1 << 53;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Snapshot<'a, P, L> {
+    pub fit: Fit,
+    data: Fingerprint,
+    given_prior: P,
+    sampler: String,
+    elapsed_microseconds: u64,
+    chains: Vec<ChainForm<'a, P, L>>,
+}
+
+pub(crate) type LoadedSnapshot<P, A> = Snapshot<'static, P, Probed<Vec<A>>>;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct ChainForm<'a, P, L> {
+    net: NetForm<'a, P, L>,
+    adaptation: Vec<f64>,
+    rng: Stream,
+    sweeps: u64,
+    exact_sweeps: u64,
+    report: [u64; 7],
+    draws: Vec<DrawForm<'a>>,
+    trace: Cow<'a, Trace>,
+}
+
+impl<'a, P: StructurePrior, A: UnitActivation> Snapshot<'a, &'a P, Probed<&'a [A]>> {
+    pub fn of<S: Sampler>(run: &'a Run<P, A, S>) -> Self {
+        let chains = run.chains.iter().map(|chain| {
+            let mut adaptation = Vec::new();
+            chain.sampler.save_adaptation(&mut adaptation);
+            let Report { proposed, accepted, births, deaths, edges_added, edges_removed, limit_hits } =
+                chain.report;
+            ChainForm {
+                net: NetForm::of(&chain.net),
+                adaptation,
+                rng: chain.rng.clone(),
+                sweeps: chain.sweeps,
+                exact_sweeps: chain.exact_sweeps,
+                report: [proposed, accepted, births, deaths, edges_added, edges_removed, limit_hits],
+                draws: chain.kept.draw_forms(),
+                trace: Cow::Borrowed(&chain.trace),
+            }
+        });
+        Self {
+            fit: run.fit,
+            data: Fingerprint::of(run.chains[0].net.data()),
+            given_prior: &run.given_prior,
+            sampler: run.chains[0].sampler.name().into(),
+            elapsed_microseconds: run.elapsed.as_micros() as u64,
+            chains: chains.collect(),
+        }
+    }
+}
+
+impl<P: StructurePrior + Clone, A: UnitActivation + Clone> LoadedSnapshot<P, A> {
+    /// The run, unless it had other settings, data or sampler, or another model than one that is given.
+    pub fn resume<S: Sampler + Clone>(
+        self,
+        fit: &Fit,
+        data: &Dataset,
+        model: Option<&Builder<P, A>>,
+        sampler: &S,
+    ) -> Result<Run<P, A, S>> {
+        require_same("settings", described(&self.fit), described(fit))?;
+        require_same("settings", [("sampler", self.sampler)], [("sampler", sampler.name().into())])?;
+        let data = self.data.recognise(data)?;
+        check::length("chains", self.chains.len(), fit.chains)?;
+        let chains = self.chains.into_iter().map(|chain| chain.load(&data, sampler.clone()));
+        let chains = chains.collect::<Result<Vec<_>>>()?;
+        if let Some(model) = model {
+            for chain in &chains {
+                let saved = model_of(&chain.net).prior(self.given_prior.clone());
+                require_same("models", saved.described(), model.described())?;
+            }
+        }
+        let elapsed = Duration::from_micros(self.elapsed_microseconds);
+        Ok(Run { fit: *fit, given_prior: self.given_prior, chains, elapsed })
+    }
+}
+
+impl<P: StructurePrior, A: UnitActivation + Clone> ChainForm<'_, P, Probed<Vec<A>>> {
+    fn load<S: Sampler>(self, data: &Dataset, mut sampler: S) -> Result<Chain<P, A, S>> {
+        let Self { net, adaptation, rng, sweeps, exact_sweeps, report, draws, trace } = self;
+        check::that(sweeps <= MOST_SWEEPS, "a chain's sweeps", sweeps as f64, "at most 2⁵³")?;
+        check::that(
+            exact_sweeps <= sweeps,
+            "a chain's exact sweeps",
+            exact_sweeps as f64,
+            "at most its sweeps",
+        )?;
+        let mut probe = rng.clone();
+        check::that((0..4).any(|_| probe.next_u64() != 0), "a generator's state", 0.0, "other than 0")?;
+
+        let mut unread = adaptation.as_slice();
+        sampler.restore_adaptation(&mut unread)?;
+        check::length("values of adaptation", adaptation.len(), adaptation.len() - unread.len())?;
+
+        let net = net.load(data.clone())?;
+        let kept = Posterior::from_forms(Arc::clone(&data.schema), net.activations().to_vec(), draws)?;
+        let [proposed, accepted, births, deaths, edges_added, edges_removed, limit_hits] = report;
+        let report = Report { proposed, accepted, births, deaths, edges_added, edges_removed, limit_hits };
+        Ok(Chain {
+            sweeps,
+            exact_sweeps,
+            report,
+            kept,
+            trace: trace.into_owned(),
+            ..Chain::new(net, sampler, rng)
+        })
+    }
+}
+
+fn model_of<P: StructurePrior, A: UnitActivation + Clone>(
+    net: &DeepBeliefNet<P, A>,
+) -> Builder<crate::prior::CascadingIbp, A> {
+    let (lowest, highest) = net.precision_bounds();
+    let model = DeepBeliefNet::builder(net.data().clone()).activations(net.activations().to_vec());
+    model.hyperpriors(*net.hyperpriors()).limits(*net.limits()).precision_bounds(lowest, highest)
+}
+
+fn described(&Fit { budget, chains, draws, warm_up_share }: &Fit) -> [(&'static str, String); 4] {
+    [
+        ("budget", format!("{budget:?}")),
+        ("number of chains", chains.to_string()),
+        ("number of draws", draws.to_string()),
+        ("share of warm-up", warm_up_share.to_string()),
+    ]
+}
+
+fn require_same<const N: usize>(
+    what: &'static str,
+    saved: [(&str, String); N],
+    given: [(&str, String); N],
+) -> Result<()> {
+    match saved.into_iter().zip(given).find(|(saved, given)| saved != given) {
+        Some(((name, saved), (_, given))) => {
+            Err(Error::Mismatch { what, difference: format!("the {name} was {saved}, and is now {given}") })
+        }
+        None => Ok(()),
+    }
+}

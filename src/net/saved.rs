@@ -1,0 +1,175 @@
+//! The saved forms of nets and their settings.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{
+    Builder, DeepBeliefNet, Hyper, Hyperpriors, LayerPriors, NetState, Network, Parts, TiedPrior, UnitId,
+    UnitParameters,
+};
+use crate::data::{Constraint, Dataset};
+use crate::error::{Result, check};
+use crate::prior::{Limits, StructurePrior};
+use crate::saved::{checked, serde_through};
+use crate::unit::{Probed, UnitActivation};
+
+/// How far another machine's maths library may move the ends of a cell, relative to their size.
+const CELL_TOLERANCE: f64 = 1e-9;
+
+serde_through!(Hyperpriors, HyperpriorsForm::of, HyperpriorsForm::load);
+
+/// In the order of [`Hyper::ALL`].
+#[derive(Serialize, Deserialize)]
+struct HyperpriorsForm([TiedPrior; 6]);
+
+impl HyperpriorsForm {
+    fn of(priors: &Hyperpriors) -> Self {
+        Self(Hyper::ALL.map(|hyper| priors[hyper]))
+    }
+
+    fn load(self) -> Result<Hyperpriors> {
+        let given = Hyper::ALL.into_iter().zip(self.0);
+        let priors = given.fold(Hyperpriors::default(), |priors, (hyper, prior)| priors.with(hyper, prior));
+        priors.check().map(|()| priors)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct NetworkForm<'a, L> {
+    activations: L,
+    layers: Cow<'a, [Vec<UnitParameters>]>,
+}
+
+impl<A: UnitActivation + Serialize> Serialize for Network<A> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        NetworkForm { activations: Probed(self.activations()), layers: self.layers().into() }
+            .serialize(serializer)
+    }
+}
+
+impl<'de, A: UnitActivation + Deserialize<'de>> Deserialize<'de> for Network<A> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        checked(deserializer, |form: NetworkForm<'_, Probed<Vec<A>>>| {
+            Self::new(form.layers.into_owned(), form.activations.0)
+        })
+    }
+}
+
+/// A net without its data, which the chains of a run share.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct NetForm<'a, P, L> {
+    activations: L,
+    prior: P,
+    hyperpriors: Hyperpriors,
+    limits: Limits,
+    precision_bounds: (f64, f64),
+    global_priors: LayerPriors,
+    frozen: Parts,
+    inverse_temperature: f64,
+    next_id: u64,
+    layers: Vec<LayerForm<'a>>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct LayerForm<'a> {
+    priors: LayerPriors,
+    units: Cow<'a, [UnitParameters]>,
+    ids: Cow<'a, [UnitId]>,
+    frozen: Cow<'a, [Parts]>,
+    /// Unit by unit.
+    states: Cow<'a, [f64]>,
+}
+
+impl<'a, P: StructurePrior, A: UnitActivation> NetForm<'a, &'a P, Probed<&'a [A]>> {
+    pub fn of(net: &'a DeepBeliefNet<P, A>) -> Self {
+        let layers = net.occupied().iter().zip(net.layer_priors()).map(|(layer, &priors)| LayerForm {
+            priors,
+            units: layer.units.as_slice().into(),
+            ids: layer.ids.as_slice().into(),
+            frozen: layer.frozen.as_slice().into(),
+            states: layer.states.as_slice().into(),
+        });
+        Self {
+            activations: Probed(net.activations()),
+            prior: net.prior(),
+            hyperpriors: *net.hyperpriors(),
+            limits: net.limits,
+            precision_bounds: net.precision_bounds,
+            global_priors: *net.global_priors(),
+            frozen: net.frozen,
+            inverse_temperature: net.inverse_temperature,
+            next_id: net.next_id,
+            layers: layers.collect(),
+        }
+    }
+}
+
+impl<P: StructurePrior, A: UnitActivation> NetForm<'_, P, Probed<Vec<A>>> {
+    pub fn load(self, data: Dataset) -> Result<DeepBeliefNet<P, A>> {
+        let (lowest, highest) = self.precision_bounds;
+        let model = Builder::new(data).prior(self.prior).activations(self.activations.0);
+        let model = model.hyperpriors(self.hyperpriors).limits(self.limits).precision_bounds(lowest, highest);
+        let mut net = model.without_units()?;
+        net.hyper.global = self.global_priors;
+        net.hyper.layers = self.layers.iter().map(|layer| layer.priors).collect();
+
+        let (mut units, mut states, mut marks) = (Vec::new(), Vec::new(), Vec::new());
+        for layer in self.layers {
+            units.push(layer.units.into_owned());
+            states.push(layer.states.into_owned());
+            marks.push((layer.ids.into_owned(), layer.frozen.into_owned()));
+        }
+        net.install(units, states)?;
+        net.layers.iter_mut().zip(marks).for_each(|(layer, marks)| (layer.ids, layer.frozen) = marks);
+        (net.frozen, net.inverse_temperature, net.next_id) =
+            (self.frozen, self.inverse_temperature, self.next_id);
+        net.nudge_states_into_cells();
+        net.validate()?;
+        check::finite("the joint log density", net.ln_joint()).map(|_| net)
+    }
+}
+
+impl NetState {
+    /// Changes nothing on the machine that saved the net.
+    fn nudge_states_into_cells(&mut self) {
+        let (rows, data) = (self.rows(), &self.data);
+        for (index, column) in data.columns().iter().enumerate() {
+            let states = &mut self.layers[0].states[data.schema.units_of(index).start * rows..];
+            for (state, &value) in states.iter_mut().zip(data.cells(index)) {
+                let inside = match column.coding.constraint(value) {
+                    Constraint::Point(x) => x,
+                    Constraint::Between(lower, upper) => state.max(lower).min(upper),
+                    Constraint::Missing | Constraint::Winner(_) => continue,
+                };
+                if (inside - *state).abs() <= CELL_TOLERANCE * (1.0 + state.abs()) {
+                    *state = inside;
+                }
+            }
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct WithData<N> {
+    data: Dataset,
+    net: N,
+}
+
+/// The net is saved with its data.
+impl<P: StructurePrior + Serialize, A: UnitActivation + Serialize> Serialize for DeepBeliefNet<P, A> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        WithData { data: self.data().clone(), net: NetForm::of(self) }.serialize(serializer)
+    }
+}
+
+/// A loaded net has passed [`validate`](NetState::validate), and has a finite density.
+impl<'de, P, A> Deserialize<'de> for DeepBeliefNet<P, A>
+where
+    P: StructurePrior + Deserialize<'de>,
+    A: UnitActivation + Deserialize<'de>,
+{
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        checked(deserializer, |form: WithData<NetForm<'_, P, Probed<Vec<A>>>>| form.net.load(form.data))
+    }
+}

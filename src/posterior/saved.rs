@@ -1,0 +1,94 @@
+//! The saved form of a posterior.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{Draw, Posterior};
+use crate::data::Schema;
+use crate::error::{Result, check};
+use crate::net::{Unit, UnitParameters, check_layers};
+use crate::saved::checked;
+use crate::unit::{Probed, UnitActivation};
+
+/// A query holds each visible unit's input in each exemplar, so a small file could ask for much memory.
+const MOST_EXEMPLAR_INPUTS: usize = 1 << 27;
+
+/// A posterior without draws is saved as `None`.
+#[derive(Serialize, Deserialize)]
+struct PosteriorForm<'a, L> {
+    activations: L,
+    columns: Arc<Schema>,
+    draws: Vec<DrawForm<'a>>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct DrawForm<'a> {
+    layers: Cow<'a, [Vec<UnitParameters>]>,
+    /// One row's hidden states after another's, lowest layer first.
+    exemplars: Cow<'a, [f32]>,
+}
+
+impl DrawForm<'_> {
+    fn load(self, schema: &Schema) -> Result<Arc<Draw>> {
+        let draw = Draw { layers: self.layers.into_owned(), exemplars: self.exemplars.into_owned() };
+        check_layers(
+            &draw.layers.iter().map(Vec::as_slice).collect::<Vec<_>>(),
+            (f64::MIN_POSITIVE, f64::MAX),
+        )?;
+        let visible = check::length("visible units", draw.width(0), schema.visible_units())?;
+
+        let count = draw.exemplar_count().max(1);
+        check::length("states of exemplars", draw.exemplars.len(), count * draw.hidden_units())?;
+        let fits = count <= MOST_EXEMPLAR_INPUTS / visible;
+        check::that(fits, "the number of exemplars", count as f64, "at most 2²⁷ over the visible units")?;
+        let hidden = (1..draw.layers.len())
+            .flat_map(|layer| (0..draw.width(layer)).map(move |index| Unit::new(layer, index)));
+        for (unit, &state) in hidden.cycle().zip(&draw.exemplars) {
+            unit.finite("state", state.into())?;
+        }
+        Ok(Arc::new(draw))
+    }
+}
+
+impl<A> Posterior<A> {
+    pub(crate) fn draw_forms(&self) -> Vec<DrawForm<'_>> {
+        let draws = self.draws.iter();
+        draws
+            .map(|draw| DrawForm {
+                layers: draw.layers.as_slice().into(),
+                exemplars: draw.exemplars.as_slice().into(),
+            })
+            .collect()
+    }
+
+    pub(crate) fn from_forms(
+        schema: Arc<Schema>,
+        activations: Vec<A>,
+        draws: Vec<DrawForm<'_>>,
+    ) -> Result<Self> {
+        if draws.is_empty() {
+            return Ok(Self::default());
+        }
+        let draws = draws.into_iter().map(|draw| draw.load(&schema)).collect::<Result<_>>()?;
+        Ok(Self { schema: Some(schema), activations, draws })
+    }
+}
+
+impl<A: UnitActivation + Serialize> Serialize for Posterior<A> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let activations = Probed(self.activations.as_slice());
+        let form = |columns| PosteriorForm { activations, columns, draws: self.draw_forms() };
+        self.schema.clone().map(form).serialize(serializer)
+    }
+}
+
+impl<'de, A: UnitActivation + Deserialize<'de>> Deserialize<'de> for Posterior<A> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        checked(deserializer, |form: Option<PosteriorForm<'_, Probed<Vec<A>>>>| match form {
+            Some(form) => Self::from_forms(form.columns, form.activations.0, form.draws),
+            None => Ok(Self::default()),
+        })
+    }
+}
