@@ -6,11 +6,11 @@
 
 mod arrays;
 mod files;
+mod fitting;
 mod progress;
 mod report;
 mod tables;
 
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -19,7 +19,6 @@ use cibp::prelude::*;
 use clap::{Parser, value_parser};
 
 use files::Files;
-use progress::Progress;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -55,6 +54,9 @@ struct Options {
     /// The default is one for each core
     #[arg(long, value_parser = value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
+    /// Saves the fit here every few seconds and on Ctrl-C, and resumes from here if the file exists
+    #[arg(long, value_name = "FILE")]
+    checkpoint: Option<PathBuf>,
 }
 
 fn parse_seconds(text: &str) -> std::result::Result<Duration, &'static str> {
@@ -88,23 +90,13 @@ fn impute(options: &Options) -> Result<()> {
     };
     let fit = options.chains.map_or(fit, |chains| fit.chains(chains));
 
-    // JSON readers keep 32 bits exactly, and people can type them.
-    let seed = options.seed.unwrap_or_else(|| cibp::rand::random::<u32>().into());
-    let mut rng = StdRng::seed_from_u64(seed);
-    let mut run = fit.start(&training, &mut rng.fork())?;
-    let mut progress = Progress::new();
-    run.observe(|run| {
-        progress.show(run);
-        ControlFlow::Continue(())
-    })?;
-    drop(progress);
-
+    let (run, seed) = fitting::fit(options, fit, &training)?;
     let (posterior, report) = (run.posterior()?, report::of(&run, seed, &training, &layout));
     // The chains hold every unit's state in every training row, and prediction needs none of it.
     drop((run, training));
     let query = posterior.query();
     let query = if options.sweeps.is_some() { query } else { query.time_limit(time_left()) };
-    let imputation = query.impute(&input, &mut rng)?;
+    let imputation = query.impute(&input, &mut StdRng::seed_from_u64(seed))?;
     layout.write(&imputation, &options.out)?;
     report::write(&report, &options.out)?;
     eprintln!("filled {} cells; see {}", imputation.cells().count(), options.out.display());
