@@ -1,0 +1,161 @@
+//! Saved runs go on exactly, and saved posteriors answer and merge.
+
+use std::path::{Path, PathBuf};
+
+use cibp::Error;
+use cibp::fit::Run;
+use cibp::io::checkpoint::{self, Checkpoint};
+use cibp::io::{SavedFileError, posterior};
+use cibp::net::{Hyper, Hyperpriors};
+use cibp::prelude::*;
+use cibp::prior::Limits;
+use cibp::unit::Activation;
+use tempfile::NamedTempFile;
+
+use crate::runs::{Rationed, run_out, small_fit, unfinished_run};
+use crate::support::{assert_names, mixed_data, mixed_table, one_factor, portrait, rng};
+
+fn outcome<S: Sampler + Clone + Send>(run: &Run<CascadingIbp, Activation, S>) -> String {
+    let nets: Vec<String> = run.nets().map(|net| portrait(net)).collect();
+    format!("{:?}", (nets, run.posterior().unwrap(), run.traces(), run.report(), run.sweeps()))
+}
+
+fn saved_run() -> NamedTempFile {
+    let file = NamedTempFile::new().unwrap();
+    checkpoint::save(&file, &unfinished_run(), "seed 1").unwrap();
+    file
+}
+
+fn open(path: impl AsRef<Path>) -> Checkpoint {
+    Checkpoint::load(path).unwrap()
+}
+
+#[test]
+fn a_run_resumed_every_few_sweeps_ends_as_an_unbroken_one() {
+    let (fit, file) = (Fit::new().sweeps(60), NamedTempFile::new().unwrap());
+    for data in [mixed_data(40), Dataset::from_matrix(&one_factor(20, 30, 1)).unwrap()] {
+        let model = || Fit::default_model(data.clone());
+        let mut run = fit.start_with(model(), Rationed::to(0), &mut rng(1)).unwrap();
+        for ration in (1..5).cycle() {
+            checkpoint::save(&file, &run, "").unwrap();
+            run = open(&file).resume_with(&fit, model(), Rationed::to(ration)).unwrap();
+            if run.is_done() {
+                break;
+            }
+            run_out(&mut run);
+        }
+        assert!(outcome(&run) == outcome(&fit.run(&data, &mut rng(1)).unwrap()));
+    }
+}
+
+#[test]
+fn a_timed_run_keeps_the_time_that_it_has_used() {
+    let (fit, data) = (Fit::new().time(std::time::Duration::from_millis(20)), mixed_data(12));
+    let file = NamedTempFile::new().unwrap();
+    checkpoint::save(&file, &fit.run(&data, &mut rng(1)).unwrap(), "").unwrap();
+    assert!(open(&file).resume(&fit, &data).unwrap().is_done());
+}
+
+#[track_caller]
+fn assert_differs<T>(resumed: Result<T, SavedFileError>, expected: &str) {
+    match resumed.err() {
+        Some(SavedFileError::CannotResume { cause: Error::Mismatch { difference, .. }, .. }) => {
+            assert_names(difference, expected);
+        }
+        other => panic!("expected {expected:?}, but got {other:?}"),
+    }
+}
+
+#[test]
+fn other_settings_are_refused_by_name() {
+    let (file, (fit, data)) = (saved_run(), small_fit());
+    for (other, difference) in [
+        (fit.sweeps(13), "budget was Sweeps(12), and is now Sweeps(13)"),
+        (fit.chains(2), "number of chains was 1, and is now 2"),
+        (fit.draws(9), "number of draws"),
+        (fit.warm_up_share(0.5), "share of warm-up"),
+    ] {
+        assert_differs(open(&file).resume(&other, &data), difference);
+    }
+    let model = || Fit::default_model(data.clone());
+    for (other, difference) in [
+        (model().prior(CascadingIbp::new(0.125, 1.0).unwrap()), "prior was"),
+        (model().activation(Activation::Step), "is now [Step]"),
+        (model().hyperpriors(Hyperpriors::default().fix(Hyper::BiasMean, 9.0)), "hyperpriors"),
+        (model().limits(Limits { depth: 7, ..Limits::default() }), "limits"),
+        (model().precision_bounds(0.5, 2.0), "precisions"),
+    ] {
+        assert_differs(open(&file).resume_with(&fit, other, Sweep::default()), difference);
+    }
+    assert_differs(open(&file).resume_with(&fit, model(), Sweep::default().repeated(2)), "sampler was Sweep");
+}
+
+#[test]
+fn other_data_is_refused_by_name() {
+    let (file, (fit, data)) = (saved_run(), small_fit());
+    let mut cells = data.values().clone();
+    cells[(4, 1)] += 1.0;
+    let declared =
+        Dataset::from_table_with(&mixed_table(12), &[("visits", ColumnKind::Real.into())]).unwrap();
+    for (other, difference) in [
+        (mixed_data(13), "were 12 rows, and now there are 13"),
+        (data.with_rows(&cells).unwrap(), "\"visits\" holds other cells"),
+        (Dataset::from_matrix(&cells).unwrap(), "column \"length\" where the other has \"0\""),
+        (Dataset::from_matrix(&one_factor(12, 2, 1)).unwrap(), "4 columns"),
+        (declared, "\"visits\" has another kind"),
+    ] {
+        assert_differs(open(&file).resume(&fit, &other), difference);
+    }
+}
+
+#[test]
+fn posteriors_from_separate_runs_merge_through_files() {
+    let ((fit, data), file) = (small_fit(), NamedTempFile::new().unwrap());
+    let (mut direct, mut through_files) = (Posterior::new(), Posterior::new());
+    for seed in [1, 2] {
+        let fitted = fit.run(&data, &mut rng(seed)).unwrap().posterior().unwrap();
+        direct.merge(&fitted).unwrap();
+        posterior::save(&file, &fitted).unwrap();
+        through_files.merge(&posterior::load(&file).unwrap()).unwrap();
+    }
+    let answers = |posterior: &Posterior<Activation>| {
+        let hidden = posterior.representative().unwrap().transform(&mixed_table(5), &mut rng(3)).unwrap();
+        (posterior.len(), posterior.impute(&mixed_table(20), &mut rng(3)).unwrap().mean(), hidden)
+    };
+    assert_eq!(answers(&through_files), answers(&direct));
+}
+
+#[test]
+fn a_posterior_does_not_load_under_another_activation() {
+    let (file, mut kept) = (NamedTempFile::new().unwrap(), Posterior::new());
+    kept.keep(&DeepBeliefNet::builder(mixed_data(12)).build(&mut rng(1)).unwrap()).unwrap();
+    posterior::save(&file, &kept).unwrap();
+    let error = posterior::load::<Rectified>(&file).unwrap_err();
+    assert!(matches!(error, SavedFileError::FailedCheck { cause: Error::Mismatch { .. }, .. }));
+    assert_names(error, "Sigmoid was saved, and Rectified");
+}
+
+fn version_1(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/data/{name}_v1.cibp"))
+}
+
+#[test]
+fn version_1_files_open() {
+    let ((fit, data), saved) = (small_fit(), open(version_1("checkpoint")));
+    assert_eq!((saved.note(), saved.settings()), ("seed 1", &fit));
+    let run = saved.resume(&fit, &data).unwrap();
+    let kept: Posterior<Activation> = posterior::load(version_1("posterior")).unwrap();
+    assert_eq!((run.sweeps(), kept.len()), (10, 2));
+    assert!(kept.networks().eq(run.posterior().unwrap().networks()));
+    assert_eq!(kept.schema().unwrap().columns()[3].labels(), ["a", "b", "c"]);
+    assert!(kept.impute(&mixed_table(20), &mut rng(1)).unwrap().mean().iter().all(|cell| cell.is_finite()));
+    assert_eq!(run.finish().unwrap().sweeps(), 12);
+}
+
+#[test]
+#[ignore = "replaces the version 1 files, which must not change once they are released"]
+fn write_version_1_files() {
+    let run = unfinished_run();
+    checkpoint::save(version_1("checkpoint"), &run, "seed 1").unwrap();
+    posterior::save(version_1("posterior"), &run.posterior().unwrap()).unwrap();
+}

@@ -1,0 +1,16 @@
+//! Odd data, bad settings, failing plug-ins, and saved files.
+
+#[cfg(feature = "checkpoint")]
+mod checkpoints;
+#[cfg(feature = "checkpoint")]
+mod damaged;
+mod degenerate;
+mod edits;
+mod faults;
+mod limits;
+mod refusals;
+#[cfg(feature = "checkpoint")]
+mod runs;
+#[cfg(feature = "serde")]
+mod saving;
+mod support;
