@@ -4,6 +4,9 @@ use super::growth::Seating;
 use super::state::Layer;
 use super::{Hyper, Link, NetState, Parts, Unit, UnitId, UnitParameters};
 
+/// With this many rows, the room that rejected births leave in each layer is too much memory to keep.
+const LONG_COLUMN: usize = 1 << 18;
+
 #[derive(Debug)]
 pub(super) enum Change {
     Bias(Unit, f64),
@@ -166,8 +169,12 @@ impl NetState {
         stored.frozen.pop();
         let kept = last * states.len();
         states.copy_from_slice(&stored.states[kept..]);
-        stored.states.truncate(kept);
-        stored.outputs.truncate(kept);
+        for matrix in [&mut stored.states, &mut stored.outputs] {
+            matrix.truncate(kept);
+            if states.len() >= LONG_COLUMN {
+                matrix.shrink_to_fit();
+            }
+        }
         self.counts.of_parents_mut(layer - 1).pop();
         self.spares.0.links.push(parents);
         self.states_changed(layer);

@@ -88,7 +88,8 @@ impl Moments {
         let dense = if self.coverage == Coverage::AllPairs { states } else { &[] };
         self.multiply(outputs, dense, rows);
         if self.coverage == Coverage::Edges {
-            let columns = self.products[parents * parents..][..parents * children].chunks_mut(JOB_COLUMNS * parents);
+            let columns =
+                self.products[parents * parents..][..parents * children].chunks_mut(JOB_COLUMNS * parents);
             parallel::each(columns.enumerate(), edges * rows / 4, |(job, columns)| {
                 for (child, products) in (job * JOB_COLUMNS..).zip(columns.chunks_mut(parents)) {
                     for link in &units[child].parents {
