@@ -43,11 +43,15 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
         }
     }
 
-    /// The share of the budget used, when the run has taken `seconds`.
+    /// The share of the budget used, when the run has taken `seconds`. Time is counted to the end of
+    /// the next sweep, so that a long one is not begun too late.
     pub fn progress(&self, budget: Budget, seconds: f64) -> f64 {
         match budget {
             Budget::Sweeps(sweeps) => self.sweeps as f64 / sweeps as f64,
-            Budget::Time(time) => (seconds / time.as_secs_f64()).min(1.0),
+            Budget::Time(time) => {
+                let next_sweep = seconds / self.sweeps.max(1) as f64;
+                ((seconds + next_sweep) / time.as_secs_f64()).min(1.0)
+            }
         }
     }
 

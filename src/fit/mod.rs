@@ -31,7 +31,7 @@ const MOST_CHAINS: usize = 1_024;
 pub enum Budget {
     /// This many sweeps of each chain. The result then depends only on the generator, never on the thread count.
     Sweeps(u64),
-    /// This much wall-clock time, give or take a sweep.
+    /// This much wall-clock time, less up to a sweep. Each chain takes two sweeps, however short it is.
     Time(Duration),
 }
 
