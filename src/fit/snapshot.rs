@@ -28,7 +28,7 @@ pub(crate) struct Snapshot<'a, P, L> {
     data: Fingerprint,
     given_prior: P,
     sampler: String,
-    elapsed_microseconds: u64,
+    elapsed_nanoseconds: u64,
     chains: Vec<ChainForm<'a, P, L>>,
 }
 
@@ -69,7 +69,7 @@ impl<'a, P: StructurePrior, A: UnitActivation> Snapshot<'a, &'a P, Probed<&'a [A
             data: Fingerprint::of(run.chains[0].net.data()),
             given_prior: &run.given_prior,
             sampler: run.chains[0].sampler.name().into(),
-            elapsed_microseconds: run.elapsed.as_micros() as u64,
+            elapsed_nanoseconds: run.elapsed.as_nanos() as u64,
             chains: chains.collect(),
         }
     }
@@ -96,7 +96,7 @@ impl<P: StructurePrior + Clone, A: UnitActivation + Clone> LoadedSnapshot<P, A> 
                 require_same("models", saved.described(), model.described())?;
             }
         }
-        let elapsed = Duration::from_micros(self.elapsed_microseconds);
+        let elapsed = Duration::from_nanos(self.elapsed_nanoseconds);
         Ok(Run { fit: *fit, given_prior: self.given_prior, chains, elapsed })
     }
 }
