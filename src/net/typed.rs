@@ -11,7 +11,7 @@ use crate::unit::{Activations, Sigmoid, UnitActivation};
 /// A deep, sparse belief network with its data: one state of a Markov chain over structures,
 /// parameters and hidden states.
 ///
-/// Make one with [`builder`](Self::builder) and move it with [`step`](Self::step). It dereferences
+/// Make one with [`builder`](Self::builder) and move it with [`step`](NetState::step). It dereferences
 /// to [`NetState`], which has the methods that read and edit it.
 ///
 /// ```
