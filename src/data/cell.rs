@@ -94,13 +94,14 @@ impl CellUnits<'_> {
     }
 
     /// A Gibbs step on `states` that already meet the constraint. Except for a winner, it is an independent draw.
-    #[inline]
+    #[inline(always)]
     pub fn update<R: Rng + ?Sized>(self, constraint: Constraint, states: &mut [f64], rng: &mut R) {
-        let mut between =
-            |unit: usize, ends| gaussian::draw_between(self.means[unit], self.deviations[unit], ends, rng);
+        let normal = |unit: usize| (self.means[unit], self.deviations[unit]);
         match constraint {
             Constraint::Point(x) => states[0] = x,
-            Constraint::Between(lower, upper) => states[0] = between(0, (lower, upper)),
+            Constraint::Between(lower, upper) => {
+                states[0] = gaussian::draw_between(normal(0), (lower, upper), rng)
+            }
             Constraint::Missing => {
                 for (x, (mean, deviation)) in states.iter_mut().zip(self.units()) {
                     *x = mean + deviation * draw::normal(rng);
@@ -109,10 +110,11 @@ impl CellUnits<'_> {
             Constraint::Winner(winner) => {
                 let mut runner_up = f64::NEG_INFINITY;
                 for loser in (0..states.len()).filter(|&unit| unit != winner) {
-                    states[loser] = between(loser, (f64::NEG_INFINITY, states[winner]));
+                    states[loser] =
+                        gaussian::draw_between(normal(loser), (f64::NEG_INFINITY, states[winner]), rng);
                     runner_up = runner_up.max(states[loser]);
                 }
-                states[winner] = between(winner, (runner_up, f64::INFINITY));
+                states[winner] = gaussian::draw_between(normal(winner), (runner_up, f64::INFINITY), rng);
             }
         }
     }

@@ -15,43 +15,57 @@ const VARIMAX_ITERATIONS: usize = 25;
 /// How far a component must stand above the largest that noise alone would give.
 const NOISE_MARGIN: f64 = 1.1;
 
-/// An orthonormal basis, with a row for each column of the data, of at most `most` directions that
-/// stand out from the noise, and the variance that is left in each column. `None` if there is no such direction.
-pub(crate) fn sparse_components(
-    data: MatRef<'_, f64>,
-    most: usize,
-    rng: &mut dyn Rng,
-) -> Option<(Mat<f64>, Vec<f64>)> {
-    let (rows, columns) = (data.nrows().min(MOST_ROWS), data.ncols());
-    let mut centred = Mat::from_fn(rows, columns, |row, column| data[(row * data.nrows() / rows, column)]);
-    let center = |column| {
-        let values = centred.col_as_slice_mut(column);
-        let (mean, variance) = slices::mean_and_variance(values);
-        values.iter_mut().for_each(|value| *value = (*value - mean) / (rows as f64).sqrt());
-        variance
-    };
-    let mut leftovers: Vec<f64> = (0..columns).map(center).collect();
+/// Some rows of a data matrix, centred and scaled so that products of columns are covariances.
+pub(crate) struct Centred {
+    pub columns: Mat<f64>,
+    pub variances: Vec<f64>,
+}
 
-    let tried = (most + OVERSAMPLING).min(columns).min(rows);
-    let mut range = Mat::from_fn(columns, tried, |_, _| draw::normal(rng));
-    for _ in 0..POWER_ITERATIONS {
-        range = product(centred.transpose(), product(centred.as_ref(), range.as_ref()).as_ref())
-            .qr()
-            .compute_thin_Q();
-    }
-    let scores = product(centred.as_ref(), range.as_ref());
-    let eigen = product(scores.transpose(), scores.as_ref()).self_adjoint_eigen(Side::Lower).ok()?;
-    let variances: Vec<f64> = eigen.S().column_vector().iter().rev().copied().collect();
+/// Orthonormal directions, with a row for each column of the data.
+pub(crate) struct Components {
+    pub basis: Mat<f64>,
+    /// The variance that they leave in each column.
+    pub leftovers: Vec<f64>,
+}
 
-    let kept = count_above_noise(&variances[..most.min(tried)], leftovers.iter().sum(), rows, columns);
-    let basis = product(range.as_ref(), eigen.U().reverse_cols().subcols(0, kept));
-    for (direction, variance) in basis.col_iter().zip(variances) {
-        leftovers
-            .iter_mut()
-            .zip(direction.iter())
-            .for_each(|(left, loading)| *left = (*left - variance * loading * loading).max(0.0));
+impl Centred {
+    pub fn of(data: MatRef<'_, f64>) -> Self {
+        let rows = data.nrows().min(MOST_ROWS);
+        let mut columns =
+            Mat::from_fn(rows, data.ncols(), |row, column| data[(row * data.nrows() / rows, column)]);
+        let center = |column| {
+            let values = columns.col_as_slice_mut(column);
+            let (mean, variance) = slices::mean_and_variance(values);
+            values.iter_mut().for_each(|value| *value = (*value - mean) / (rows as f64).sqrt());
+            variance
+        };
+        Self { variances: (0..data.ncols()).map(center).collect(), columns }
     }
-    (kept > 0).then(|| varimax(basis)).flatten().map(|basis| (basis, leftovers))
+
+    /// The principal components that stand out from the noise, at most `most` of them. `None` if none does.
+    pub fn components(&self, most: usize, rng: &mut dyn Rng) -> Option<Components> {
+        let (data, (rows, columns)) = (self.columns.as_ref(), self.columns.shape());
+        let tried = (most + OVERSAMPLING).min(columns).min(rows);
+        let mut range = Mat::from_fn(columns, tried, |_, _| draw::normal(rng));
+        for _ in 0..POWER_ITERATIONS {
+            range = product(data.transpose(), product(data, range.as_ref()).as_ref()).qr().compute_thin_Q();
+        }
+        let scores = product(data, range.as_ref());
+        let eigen = product(scores.transpose(), scores.as_ref()).self_adjoint_eigen(Side::Lower).ok()?;
+        let variances: Vec<f64> = eigen.S().column_vector().iter().rev().copied().collect();
+
+        let kept =
+            count_above_noise(&variances[..most.min(tried)], self.variances.iter().sum(), rows, columns);
+        let (basis, mut leftovers) =
+            (product(range.as_ref(), eigen.U().reverse_cols().subcols(0, kept)), self.variances.clone());
+        for (direction, variance) in basis.col_iter().zip(variances) {
+            leftovers
+                .iter_mut()
+                .zip(direction.iter())
+                .for_each(|(left, loading)| *left = (*left - variance * loading * loading).max(0.0));
+        }
+        (kept > 0).then_some(Components { basis, leftovers })
+    }
 }
 
 /// The leading variances that each exceed the Marchenko-Pastur edge of all that the earlier ones leave.
@@ -67,7 +81,7 @@ fn count_above_noise(variances: &[f64], total: f64, rows: usize, columns: usize)
 }
 
 /// Rotates a basis so that each direction has a few large loadings (Kaiser 1958).
-fn varimax(mut basis: Mat<f64>) -> Option<Mat<f64>> {
+pub(crate) fn varimax(mut basis: Mat<f64>) -> Option<Mat<f64>> {
     let mean_square = (basis.nrows() as f64).recip();
     for _ in 0..VARIMAX_ITERATIONS {
         let gradient = Mat::from_fn(basis.nrows(), basis.ncols(), |row, column| {

@@ -6,6 +6,7 @@ use rand_distr::{Distribution, Exp1, Gamma, Poisson, StandardNormal};
 /// Most widths by which a slice is stepped out, and most times it is shrunk.
 const SLICE_STEPS: u32 = 64;
 
+#[inline(always)]
 pub(crate) fn normal<R: Rng + ?Sized>(rng: &mut R) -> f64 {
     rng.sample(StandardNormal)
 }

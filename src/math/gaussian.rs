@@ -51,13 +51,19 @@ pub(crate) fn ln_mass(lower: f64, upper: f64) -> f64 {
 }
 
 /// A draw from a normal cut to `lower..=upper`. Either end may be infinite.
-#[inline]
+#[inline(always)]
 pub(crate) fn draw_between<R: Rng + ?Sized>(
-    mean: f64,
-    deviation: f64,
+    (mean, deviation): (f64, f64),
     (lower, upper): (f64, f64),
     rng: &mut R,
 ) -> f64 {
+    // A mean well inside needs no more than this, and a failed try biases nothing.
+    if lower + deviation < mean && mean < upper - deviation {
+        let x = mean + deviation * draw::normal(rng);
+        if lower <= x && x <= upper {
+            return x;
+        }
+    }
     let per_deviation = deviation.recip();
     let z = standard_between((lower - mean) * per_deviation, (upper - mean) * per_deviation, rng);
     (mean + deviation * z).max(lower).min(upper)
@@ -119,6 +125,7 @@ mod tests {
         let draws = 20_000;
         let cases = [
             (-INF, INF),
+            (-1.1, 1.2),
             (-0.5, 1.0),
             (-0.1, 3.0),
             (0.2, INF),
@@ -131,7 +138,7 @@ mod tests {
             let mut rng = stream(1, case);
             let mut ranks: Vec<f64> = (0..draws)
                 .map(|_| {
-                    (draw_between(3.0, 2.0, (3.0 + 2.0 * lower, 3.0 + 2.0 * upper), &mut rng) - 3.0) / 2.0
+                    (draw_between((3.0, 2.0), (3.0 + 2.0 * lower, 3.0 + 2.0 * upper), &mut rng) - 3.0) / 2.0
                 })
                 .map(|z| (ln_mass(lower, z) - ln_mass(lower, upper)).exp())
                 .collect();

@@ -208,10 +208,14 @@ impl<S: Simd> Wide<S> {
         let doublings = rounded - ROUNDER;
         let rest =
             doublings.mul_add(self.constant(-LN_2_TAIL), doublings.mul_add(self.constant(-LN_2_HEAD), x));
-        let mut series = self.constant(TAYLOR[13]);
-        for &term in TAYLOR[..13].iter().rev() {
-            series = series.mul_add(rest, self.constant(term));
+        // Even and odd terms are summed side by side, which halves the wait for each multiply-add.
+        let square = rest * rest;
+        let (mut even, mut odd) = (self.constant(TAYLOR[12]), self.constant(TAYLOR[13]));
+        for pair in (0..6).rev() {
+            even = even.mul_add(square, self.constant(TAYLOR[2 * pair]));
+            odd = odd.mul_add(square, self.constant(TAYLOR[2 * pair + 1]));
         }
+        let series = odd.mul_add(rest, even);
         series * each!(self, i => (rounded.0[i].bitcast::<u64x8<S>>() << 52u32).bitcast())
     }
 

@@ -3,6 +3,7 @@
 pub(crate) mod components;
 pub(crate) mod draw;
 pub(crate) mod gaussian;
+pub(crate) mod groups;
 pub(crate) mod lanes;
 pub(crate) mod parallel;
 pub(crate) mod slices;

@@ -10,6 +10,7 @@ use crate::error::{Result, check};
 use crate::math::lanes::{LANES, Lanes};
 use crate::math::parallel;
 use crate::math::slices::{ln_sum_exp, mean_and_variance};
+use crate::sampler::hidden::SiteMove;
 
 /// Independent runs for each row, at least, so that the error can be estimated.
 const FEWEST_RUNS: usize = 16;
@@ -107,8 +108,9 @@ fn anneal(chains: &mut RowChains<'_>, steps: usize) -> Result<f64> {
             (ln_weights, ln_carried) = (Lanes::default(), ln_carried + ln_mean);
         }
         chains.redraw_cells(power_at(step));
-        (0..PASSES_PER_STEP)
-            .try_for_each(|pass| chains.pass(step * PASSES_PER_STEP + pass, pass == 0, power_at(step)))?;
+        (0..PASSES_PER_STEP).try_for_each(|pass| {
+            chains.pass((SiteMove::Guided, step * PASSES_PER_STEP + pass), pass == 0, power_at(step))
+        })?;
         let (before, after) = (chains.ln_chances(power_at(step)), chains.ln_chances(power_at(step + 1)));
         // A particle of no weight stays so, rather than turning NaN.
         (0..LANES).for_each(|lane| {

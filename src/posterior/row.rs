@@ -20,6 +20,8 @@ const WIDE_CELL_PERIOD: usize = 2;
 const NARROW_CELL_PERIOD: usize = 16;
 /// The most times that a run's second half is looked at.
 const LOOKS: usize = 4;
+/// The most passes of inexact climbing with which a run begins. They all fall before the first look.
+const MOST_CLIMBING: usize = 24;
 
 thread_local!(static BUFFERS: Cell<Buffers> = Cell::default());
 
@@ -173,11 +175,16 @@ impl RowChains<'_> {
     /// Runs this many passes, and lets `look` see the chains a few times in the second half. It is
     /// told how many looks are still to come.
     pub fn run(&mut self, passes: usize, mut look: impl FnMut(&mut Self, usize)) -> Result<()> {
+        let climbing = (passes / 2).min(MOST_CLIMBING);
         let gap = passes.div_ceil(2 * LOOKS);
         for pass in 0..passes {
             let has_moved = pass % WIDE_CELL_PERIOD == 0
                 && self.update_cells((pass + WIDE_CELL_PERIOD).is_multiple_of(NARROW_CELL_PERIOD));
-            self.pass(pass, pass == 0 || has_moved, 1.0)?;
+            self.pass(
+                (if pass < climbing { SiteMove::Climbing } else { SiteMove::Guided }, pass),
+                pass == 0 || has_moved,
+                1.0,
+            )?;
             let left = passes - 1 - pass;
             if left.is_multiple_of(gap) && left < passes.div_ceil(2) {
                 look(self, left / gap);
@@ -187,13 +194,13 @@ impl RowChains<'_> {
     }
 
     /// One pass over the hidden units, with the visible precisions multiplied by `power`.
-    pub fn pass(&mut self, pass: usize, reload: bool, power: f64) -> Result<()> {
+    pub fn pass(&mut self, turn: (SiteMove, usize), reload: bool, power: f64) -> Result<()> {
         let (Model { draw, activations, .. }, Buffers { block, wiring, scan, .. }) =
             (self.model, &mut *self.buffers);
         if reload {
             scan.load(wiring, |layer| &draw.layers[layer], block);
         }
-        scan.pass(wiring, activations, block, (SiteMove::Guided, pass), power, &mut self.rng).map(drop)
+        scan.pass(wiring, activations, block, turn, power, &mut self.rng).map(drop)
     }
 
     /// A Gibbs step on the observed cells' states. Says whether any could move.

@@ -44,7 +44,7 @@ impl NetState {
     ///
     /// # Errors
     /// As for [`step`](Self::step).
-    pub fn settle<R: Rng + ?Sized>(&mut self, rng: &mut R) -> Result<Report> {
+    pub fn settle<R: Rng + ?Sized>(&mut self, mut rng: &mut R) -> Result<Report> {
         const STEPS: u32 = 40;
         let last = self.inverse_temperature();
         let first = self.layer(0).iter().map(|unit| unit.precision).sum::<f64>().max(1.0).recip();
@@ -53,7 +53,7 @@ impl NetState {
             self.set_inverse_temperature(
                 last * first.powf(1.0 - 1.25 * f64::from(step) / f64::from(STEPS)).min(1.0),
             )?;
-            self.step(&mut sampler, rng)
+            Phase::WarmUp(0.0).run(&mut sampler, self, &mut rng)
         };
         let report = (0..STEPS).map(step).sum();
         self.set_inverse_temperature(last)?;

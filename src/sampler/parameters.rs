@@ -5,8 +5,8 @@ use std::cell::Cell;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::{MatMut, Par};
-use rand::Rng;
 use rand::seq::SliceRandom;
+use rand::{Rng, RngExt};
 
 use super::regression::{Regression, draw_natural};
 use super::{Report, Sampler};
@@ -16,6 +16,9 @@ use crate::math::parallel::{self, Stream, refill};
 use crate::net::{NetState, Parts, Regressions, UnitParameters};
 
 const JOB_UNITS: usize = 16;
+/// A unit with more parents than this has its weights drawn only with this chance.
+const FEW_PARENTS: usize = 16;
+const MANY_PARENTS_CHANCE: f64 = 0.25;
 
 thread_local!(static BUFFERS: Cell<Buffers> = Cell::default());
 
@@ -23,16 +26,23 @@ thread_local!(static BUFFERS: Cell<Buffers> = Cell::default());
 /// Gamma(shape + N/2, rate + squared error/2), cut to the net's bounds.
 ///
 /// It works from the layer's Gram matrices, and units run in parallel. The default draws a unit's
-/// weights and bias jointly, at the cost of one Cholesky factorisation.
+/// weights and bias jointly, at the cost of one Cholesky factorisation. With over 16 parents it does
+/// so in one step of four, since [`Edges`](super::Edges) moves every weight too, and for far less.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Parameters {
     one_at_a_time: bool,
+    never_skips: bool,
 }
 
 impl Parameters {
     /// The paper's update, one weight at a time. It mixes slowly when parents are correlated.
     pub fn one_at_a_time() -> Self {
-        Self { one_at_a_time: true }
+        Self { one_at_a_time: true, never_skips: true }
+    }
+
+    /// The joint draw for every unit in every step, however many parents it has.
+    pub fn always_jointly() -> Self {
+        Self { one_at_a_time: false, never_skips: true }
     }
 
     fn update(
@@ -47,7 +57,10 @@ impl Parameters {
         if !frozen.contains(Parts::WEIGHTS) && !unit.parents.is_empty() {
             if self.one_at_a_time || unit.parents.len() == 1 {
                 buffers.draw_in_turn(&regression, unit, rng);
-            } else {
+            } else if self.never_skips
+                || unit.parents.len() <= FEW_PARENTS
+                || rng.random_bool(MANY_PARENTS_CHANCE)
+            {
                 buffers.draw_jointly(layer, &regression, child, unit, rng);
             }
         }

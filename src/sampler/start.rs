@@ -1,17 +1,32 @@
-//! A wide, deep starting point from rotated principal components.
+//! A wide, deep starting point, built from the data's correlations one layer at a time.
 
-use faer::MatRef;
+use faer::{Mat, MatRef};
 use rand::Rng;
 
 use super::{Hyperparameters, Parameters, Report, Sampler};
 use crate::error::Result;
-use crate::math::components::{product, sparse_components};
-use crate::math::slices::{centered_dot, mean_and_variance};
-use crate::net::{Link, NetState, Parts, Unit, UnitParameters};
-use crate::unit::UnitActivation;
+use crate::math::components::{Centred, Components, product, varimax};
+use crate::math::groups::Groups;
+use crate::math::slices::mean_and_variance;
+use crate::net::{NetState, Parts, Unit, UnitParameters};
 
-/// A warm-up move that gives an empty net a stack of hidden layers: each is the varimax-rotated
-/// principal components of the one below, as many as stand out from the noise.
+/// A layer this wide, in which this many components stand out, has no few causes to find.
+const MANY_COLUMNS: usize = 256;
+const MANY_COMPONENTS: usize = 64;
+const MOST_COMPONENTS: usize = 128;
+/// Groups for each column below them, and the groups that each column is joined to.
+const GROUPS_PER_COLUMN: f64 = 0.4;
+const PARENT_GROUPS: usize = 6;
+/// A component is joined to the columns whose loadings are this many standard errors from 0.
+const LOADING_ERRORS: f64 = 4.0;
+/// The deviation of a new unit's states: enough to reach the bends of the built-in activations.
+const STATE_DEVIATION: f64 = 1.5;
+
+/// A warm-up move that gives an empty net a stack of hidden layers, each built from the one below.
+///
+/// Where a few principal components stand out from the noise, they become the next layer, rotated by
+/// varimax to be sparse. Where a wide layer has many, as images do, each new unit instead stands for a
+/// small group of correlated columns.
 ///
 /// It acts only in the first step of warm-up, and only if the net has no hidden unit and nothing
 /// frozen. Its exact step does nothing. Births and deaths then revise the widths.
@@ -22,12 +37,12 @@ pub struct WideStart {
 
 impl Default for WideStart {
     fn default() -> Self {
-        Self::at_most(128)
+        Self::at_most(640)
     }
 }
 
 impl WideStart {
-    /// With at most this many units in a layer. The default is 128.
+    /// With at most this many units in a layer. The default is 640.
     pub fn at_most(widest: usize) -> Self {
         Self { widest }
     }
@@ -38,79 +53,88 @@ impl WideStart {
         if layer >= limits.depth || !prior.allows_parents(layer) {
             return 0;
         }
-        let ratio = if layer == 0 { 0.75 } else { 0.5 };
-        let most = self
-            .widest
-            .min(limits.width)
-            .min((limits.edges - edges) / width)
-            .min((width as f64 * ratio) as usize)
-            .min(net.rows() / 2);
+        let narrower = if layer == 0 { 3 * width / 4 } else { width / 2 };
+        let most = self.widest.min(narrower).min(limits.width).min((limits.edges - edges) / width);
         (0..most).take_while(|&parents| prior.birth_rate(layer, width, parents) > 0.0).count()
     }
 
     fn grow(self, net: &mut NetState, rng: &mut dyn Rng) -> Result<()> {
-        let rows = net.rows();
-        let (mut layers, mut hidden_states) = (vec![net.layer(0).to_vec()], Vec::<Vec<f64>>::new());
+        let (mut layers, mut states) = (vec![net.layer(0).to_vec()], vec![Vec::new()]);
         loop {
             let (layer, edges) =
                 (layers.len() - 1, layers.iter().flatten().map(|unit| unit.parents.len()).sum());
-            let below = hidden_states.last().unwrap_or(&net.layers[0].states);
-            let below = MatRef::from_column_major_slice(below, rows, layers[layer].len());
+            let below = if layer == 0 { &net.layers[0].states } else { &states[layer] };
+            let below = MatRef::from_column_major_slice(below, net.rows(), layers[layer].len());
             let room = self.room(net, layer, below.ncols(), edges);
-            let Some((basis, leftovers)) = (room > 0).then(|| sparse_components(below, room, rng)).flatten()
-            else {
-                break;
-            };
-
-            let (scores, mut states) =
-                (product(below, basis.as_ref()), Vec::with_capacity(rows * basis.ncols()));
-            for (parent, loadings) in basis.col_iter().enumerate() {
-                let (gain, spread) =
-                    append_states(scores.col_as_slice(parent), net.activation(layer + 1), layer, &mut states);
-                let strongest =
-                    loadings.iter().fold(0.0, |strongest: f64, loading| strongest.max(loading.abs()));
-                for ((child, &loading), leftover) in
-                    layers[layer].iter_mut().zip(loadings.iter()).zip(&leftovers)
-                {
-                    // An edge is kept if it is some standard errors from 0, and every parent keeps its strongest.
-                    if (loading * spread).powi(2) * rows as f64 > 16.0 * leftover
-                        || loading.abs() == strongest
-                    {
-                        child.parents.push(Link { unit: parent, weight: loading * gain });
-                    }
-                }
-            }
-            layers.push(vec![UnitParameters::new(0.0, layers[0][0].precision); basis.ncols()]);
-            hidden_states.push(states);
+            let Some(directions) = connect(&mut layers[layer], below, room, rng) else { break };
+            states.push(states_along(below, directions.as_ref()));
+            layers.push(vec![UnitParameters::new(0.0, layers[0][0].precision); directions.ncols()]);
         }
-        if hidden_states.is_empty() {
-            return Ok(());
+        if layers.len() > 1 {
+            net.replace_all(layers, states, rng)?;
+            net.step(&mut Parameters::always_jointly().then(Hyperparameters).repeated(3), rng)?;
         }
-        hidden_states.insert(0, Vec::new());
-        net.replace_all(layers, hidden_states, rng)?;
-        net.step(&mut Parameters::default().then(Hyperparameters).repeated(3), rng).map(drop)
+        Ok(())
     }
 }
 
-/// Appends states that follow the scores. Gives the slope of the scores on the outputs, and the scores' deviation.
-fn append_states(
-    scores: &[f64],
-    activation: &dyn UnitActivation,
-    _layer: usize,
-    states: &mut Vec<f64>,
-) -> (f64, f64) {
-    let (mean, variance) = mean_and_variance(scores);
-    // A rectifier should pass the longer tail.
-    let skew: f64 = scores.iter().map(|score| (score - mean).powi(3)).sum();
-    let (center, size) = (0.0, 1.0);
-    let scale = size * variance.max(f64::MIN_POSITIVE).sqrt().recip().copysign(skew);
-    let start = states.len();
-    states.extend(scores.iter().map(|score| center + scale * (score - mean)));
-    let mut outputs = vec![0.0; scores.len()];
-    activation.outputs(&states[start..], &mut outputs);
-    let (output_mean, output_variance) = mean_and_variance(&outputs);
-    let gain = centered_dot(scores, mean, &outputs, output_mean) / (output_variance * scores.len() as f64);
-    (if gain.is_finite() { gain } else { 0.0 }, variance.sqrt())
+/// Joins the units, whose states are `below`, to at most `room` parents by edges of weight 0.
+/// Gives the direction that each parent is to follow, if there is to be any.
+fn connect(
+    units: &mut [UnitParameters],
+    below: MatRef<'_, f64>,
+    room: usize,
+    rng: &mut dyn Rng,
+) -> Option<Mat<f64>> {
+    let is_wide = units.len() >= MANY_COLUMNS && room > MANY_COMPONENTS;
+    let most = room.min(below.nrows() / 2).min(if is_wide { MANY_COMPONENTS } else { MOST_COMPONENTS });
+    let data = (most > 0).then(|| Centred::of(below))?;
+    let Components { basis, leftovers } = data.components(most, rng)?;
+
+    let (directions, strengths) = if is_wide && basis.ncols() == MANY_COMPONENTS {
+        let groups = Groups::of(&data, room.min((GROUPS_PER_COLUMN * units.len() as f64) as usize), rng);
+        for (unit, covariances) in units.iter_mut().zip(groups.covariances.row_iter()) {
+            let mut nearest: Vec<usize> = (0..covariances.ncols()).collect();
+            nearest.select_nth_unstable_by(PARENT_GROUPS, |&a, &b| {
+                covariances[b].abs().total_cmp(&covariances[a].abs())
+            });
+            nearest[..PARENT_GROUPS].iter().for_each(|&group| _ = unit.replace_weight(group, Some(0.0)));
+        }
+        (groups.members, Some(groups.covariances))
+    } else {
+        let basis = varimax(basis)?;
+        let scores = product(data.columns.as_ref(), basis.as_ref());
+        for (parent, (loadings, scores)) in basis.col_iter().zip(scores.col_iter()).enumerate() {
+            let size = scores.squared_norm_l2() * below.nrows() as f64 / LOADING_ERRORS.powi(2);
+            let joined = units
+                .iter_mut()
+                .zip(loadings.iter().zip(&leftovers))
+                .filter(|(_, (loading, left))| loading.powi(2) * size > **left);
+            joined.for_each(|(unit, _)| _ = unit.replace_weight(parent, Some(0.0)));
+        }
+        (basis, None)
+    };
+    // Every parent needs a child.
+    for (parent, strengths) in strengths.as_ref().unwrap_or(&directions).col_iter().enumerate() {
+        let strongest =
+            (0..units.len()).max_by(|&a, &b| strengths[a].abs().total_cmp(&strengths[b].abs()))?;
+        units[strongest].replace_weight(parent, Some(0.0));
+    }
+    Some(directions)
+}
+
+/// The standardised scores of the rows, one direction after another.
+fn states_along(below: MatRef<'_, f64>, directions: MatRef<'_, f64>) -> Vec<f64> {
+    let (scores, mut states) =
+        (product(below, directions), Vec::with_capacity(below.nrows() * directions.ncols()));
+    for scores in (0..scores.ncols()).map(|direction| scores.col_as_slice(direction)) {
+        let (mean, variance) = mean_and_variance(scores);
+        // A rectifier should pass the longer tail.
+        let skew: f64 = scores.iter().map(|score| (score - mean).powi(3)).sum();
+        let scale = (STATE_DEVIATION / variance.sqrt().max(1e-12)).copysign(skew);
+        states.extend(scores.iter().map(|score| scale * (score - mean)));
+    }
+    states
 }
 
 impl Sampler for WideStart {
@@ -119,10 +143,8 @@ impl Sampler for WideStart {
     }
 
     fn warm_up_step(&mut self, net: &mut NetState, progress: f64, rng: &mut dyn Rng) -> Result<Report> {
-        if progress == 0.0
-            && net.depth() == 0
-            && (0..net.width(0)).all(|index| net.frozen_in(Unit::new(0, index)).is_empty())
-        {
+        let is_free = |index| net.frozen_in(Unit::new(0, index)).is_empty();
+        if progress == 0.0 && net.depth() == 0 && (0..net.width(0)).all(is_free) {
             self.grow(net, rng)?;
         }
         Ok(Report::default())

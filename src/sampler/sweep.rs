@@ -4,17 +4,17 @@ use rand::Rng;
 
 use super::combinators::made_of;
 use super::{
-    Births, Edges, HiddenStates, Hyperparameters, KernelStatistics, Measured, Parameters, Phase, Report,
-    Sampler, Then, VisibleStates, WideStart,
+    Births, Edges, HiddenStates, Hyperparameters, KernelStatistics, Measured, Parameters, Phase, Repeated,
+    Report, Ridges, Sampler, Then, VisibleStates, WideStart,
 };
 use crate::error::Result;
 use crate::net::{NetState, Parts};
 
 type Pair<A, B> = Then<Measured<A>, Measured<B>>;
-type Kernels =
-    Then<Then<Pair<HiddenStates, VisibleStates>, Pair<Births, Edges>>, Pair<Parameters, Hyperparameters>>;
+type States = Then<Pair<HiddenStates, VisibleStates>, Repeated<Measured<Ridges>>>;
+type Kernels = Then<Then<States, Pair<Births, Edges>>, Pair<Parameters, Hyperparameters>>;
 
-/// The default sampler: [`HiddenStates`], [`VisibleStates`], [`Births`], [`Edges`], [`Parameters`]
+/// The default sampler: [`HiddenStates`], [`VisibleStates`], [`Ridges`], [`Births`], [`Edges`], [`Parameters`]
 /// and [`Hyperparameters`], in that order, each [measured](Sampler::statistics). Its warm-up begins
 /// with a [`WideStart`].
 #[derive(Debug, Clone)]
@@ -25,7 +25,7 @@ pub struct Sweep {
 
 impl Default for Sweep {
     fn default() -> Self {
-        Self::of(WideStart::default(), HiddenStates::default(), Births::default(), Parameters::default())
+        Self::of(WideStart::default(), HiddenStates::default(), 1, Births::default(), Parameters::default())
     }
 }
 
@@ -37,6 +37,7 @@ impl Sweep {
         Self::of(
             WideStart::at_most(0),
             HiddenStates::multiple_try(5),
+            0,
             Births::from_prior(),
             Parameters::one_at_a_time(),
         )
@@ -48,9 +49,18 @@ impl Sweep {
         Self { start, ..self }
     }
 
-    fn of(start: WideStart, hidden: HiddenStates, births: Births, parameters: Parameters) -> Self {
+    fn of(
+        start: WideStart,
+        hidden: HiddenStates,
+        ridge_steps: usize,
+        births: Births,
+        parameters: Parameters,
+    ) -> Self {
         // States and units move first, so that one set of Gram matrices serves the rest.
-        let states = hidden.measured().then(VisibleStates::default().measured());
+        let states = hidden
+            .measured()
+            .then(VisibleStates::default().measured())
+            .then(Ridges::default().measured().repeated(ridge_steps));
         let structure = births.measured().then(Edges::default().measured());
         Self {
             start,

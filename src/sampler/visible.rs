@@ -5,7 +5,7 @@ use std::cell::Cell;
 use rand::{Rng, RngExt};
 
 use super::{Report, Sampler};
-use crate::data::{CellUnits, Coding};
+use crate::data::{CellUnits, Coding, Constraint};
 use crate::error::Result;
 use crate::math::lanes::{LANES, Lanes};
 use crate::math::parallel::{self, Scratch, Stream};
@@ -137,10 +137,15 @@ impl CellBuffers {
         stride: usize,
         rng: &mut Stream,
     ) {
+        // Long runs of one value are common, as in background pixels.
+        let mut last = (f64::NAN, Constraint::Missing);
         for (lane, &value) in values.iter().enumerate() {
+            if value != last.0 {
+                last = (value, coding.constraint(value));
+            }
             if let ([inputs], deviations) = (&self.inputs[..], &self.deviations[..]) {
                 CellUnits { means: &inputs[lane..=lane], deviations }.update(
-                    coding.constraint(value),
+                    last.1,
                     &mut states[lane..=lane],
                     rng,
                 );
@@ -148,7 +153,7 @@ impl CellBuffers {
             }
             let (cell, own) = self.lane(lane);
             own.iter_mut().zip(states[lane..].iter().step_by(stride)).for_each(|(own, &state)| *own = state);
-            cell.update(coding.constraint(value), own, rng);
+            cell.update(last.1, own, rng);
             states[lane..].iter_mut().step_by(stride).zip(own).for_each(|(state, own)| *state = *own);
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cibp::net::{Hyper, Hyperpriors, TiedPrior};
 use cibp::prelude::*;
 use cibp::prior::{BetaBernoulli, IbpStack, Limits};
-use cibp::sampler::{Births, Edges, HiddenStates, Hyperparameters, Parameters, VisibleStates};
+use cibp::sampler::{Births, Edges, HiddenStates, Hyperparameters, Parameters, Ridges, VisibleStates};
 use cibp::unit::{Activation, Identity, SoftRectified, Step};
 use rand_distr::Gamma;
 
@@ -31,6 +31,8 @@ geweke_tests! {
     multiple_try_states: 4_000, on(small()), HiddenStates::multiple_try(5);
     slice_states: 4_000, on(small()), HiddenStates::slice();
     visible_states: 5_000, on(mixed(4)).steps(1), VisibleStates::default().repeated(3);
+    ridges: 8_000, on(small()).steps(10), Ridges::default();
+    rectified_ridges: 4_000, on(small().activation(Rectified)).steps(10), Ridges::default();
     splitting_births: 10_000, on(small()).steps(10), Births::default();
     prior_births: 6_000, on(small()).steps(10), Births::from_prior();
     edges: 8_000, on(sized(3, 4)), Edges::default();

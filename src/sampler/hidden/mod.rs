@@ -1,5 +1,6 @@
 //! Updates of the hidden states, one unit at a time in a whole block of rows at once.
 
+mod draws;
 mod scan;
 mod site;
 mod wiring;
@@ -7,7 +8,7 @@ mod wiring;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use rand::Rng;
+use rand::{Rng, RngExt};
 
 pub(crate) use scan::Scan;
 pub(crate) use site::SiteMove;
@@ -19,6 +20,8 @@ use crate::math::parallel::{self, Scratch};
 use crate::net::{NetState, Parts};
 
 const MOST_TRIES: usize = 1_000;
+/// The share of warm-up in which every uphill proposal is accepted.
+const CLIMBING_SHARE: f64 = 0.1;
 
 thread_local!(static SCAN: Cell<Scan> = Cell::default());
 
@@ -26,7 +29,7 @@ thread_local!(static SCAN: Cell<Scan> = Cell::default());
 ///
 /// The default linearises the activation at the present state, which makes the state's conditional
 /// Gaussian, and proposes from that with over-relaxation (Adler 1981). A proposal from the unit's
-/// prior follows, which jumps between modes and serves activations without a slope. Both are
+/// prior follows in one pass of four, which jumps between modes and serves activations without a slope. Both are
 /// corrected by Metropolis-Hastings. A pass costs rows × edges.
 #[derive(Debug, Clone)]
 pub struct HiddenStates {
@@ -37,7 +40,7 @@ pub struct HiddenStates {
 
 impl Default for HiddenStates {
     fn default() -> Self {
-        Self::of(SiteMove::Guided).passes(2)
+        Self::of(SiteMove::Guided)
     }
 }
 
@@ -64,8 +67,8 @@ impl HiddenStates {
     }
 }
 
-impl Sampler for HiddenStates {
-    fn step(&mut self, net: &mut NetState, rng: &mut dyn Rng) -> Result<Report> {
+impl HiddenStates {
+    fn run(&mut self, site_move: SiteMove, net: &mut NetState, rng: &mut dyn Rng) -> Result<Report> {
         if let SiteMove::MultipleTry(tries) = self.site_move {
             check::that(
                 (1..=MOST_TRIES).contains(&tries),
@@ -81,7 +84,8 @@ impl Sampler for HiddenStates {
         wiring.connect(net.depth() + 1, |layer| net.layer(layer), |_| true);
         wiring.shuffle(|unit| !net.frozen_in(unit).contains(Parts::HIDDEN_STATES), rng);
 
-        let (wiring, site_move, passes) = (&*wiring, self.site_move, self.passes);
+        // Not every pass proposes from the prior, so the count of passes starts anywhere.
+        let (wiring, passes, first_pass) = (&*wiring, self.passes, usize::from(rng.random::<u8>()));
         let (proposed, accepted) = (AtomicU64::new(0), AtomicU64::new(0));
         net.update_blocks(
             rng.next_u64(),
@@ -94,7 +98,7 @@ impl Sampler for HiddenStates {
                             wiring,
                             net.model.activations(),
                             block,
-                            (site_move, pass),
+                            (site_move, first_pass + pass),
                             net.inverse_temperature(),
                             rng,
                         )?;
@@ -106,6 +110,17 @@ impl Sampler for HiddenStates {
             },
         )?;
         Ok(Report { proposed: proposed.into_inner(), accepted: accepted.into_inner(), ..Report::default() })
+    }
+}
+
+impl Sampler for HiddenStates {
+    fn step(&mut self, net: &mut NetState, rng: &mut dyn Rng) -> Result<Report> {
+        self.run(self.site_move, net, rng)
+    }
+
+    fn warm_up_step(&mut self, net: &mut NetState, progress: f64, rng: &mut dyn Rng) -> Result<Report> {
+        let climbs = self.site_move == SiteMove::Guided && progress < CLIMBING_SHARE;
+        self.run(if climbs { SiteMove::Climbing } else { self.site_move }, net, rng)
     }
 
     fn moves(&self) -> Parts {

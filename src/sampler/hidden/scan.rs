@@ -2,7 +2,8 @@
 
 use fearless_simd::Simd;
 
-use super::site::{Draws, Site, SiteMove};
+use super::draws::{Draws, Pools};
+use super::site::{Site, SiteMove};
 use super::wiring::Wiring;
 use crate::error::Result;
 use crate::math::lanes::{Lanes, Wide, with_simd};
@@ -14,6 +15,12 @@ use crate::unit::Activations;
 /// What the passes over one block keep up to date.
 #[derive(Default)]
 pub(crate) struct Scan {
+    sums: Sums,
+    pools: Pools,
+}
+
+#[derive(Default)]
+struct Sums {
     /// Each unit's state less its input, in deviations. Where the visible layer is summed out, its
     /// inputs here are the biases alone.
     residuals: Vec<Vec<Lanes>>,
@@ -29,10 +36,10 @@ impl Scan {
         units: impl Fn(usize) -> &'a [UnitParameters],
         block: &RowBlock,
     ) {
-        self.residuals.resize_with(self.residuals.len().max(wiring.occupied), Vec::new);
-        self.fields.clear();
+        self.sums.residuals.resize_with(self.sums.residuals.len().max(wiring.occupied), Vec::new);
+        self.sums.fields.clear();
         for (layer, (residuals, wired)) in
-            self.residuals.iter_mut().zip(&wiring.layers[..wiring.occupied]).enumerate()
+            self.sums.residuals.iter_mut().zip(&wiring.layers[..wiring.occupied]).enumerate()
         {
             let (units, outputs) = (units(layer), &block.outputs[layer + 1]);
             let is_summed_out = layer == 0 && !wiring.coupling.is_empty();
@@ -47,13 +54,13 @@ impl Scan {
         if !wiring.coupling.is_empty() {
             let wired = &wiring.layers[1];
             with_simd!(simd => for unit in 0..wired.roots.len() {
-                self.fields.push(Wide::splat(simd, 0.0).plus_weighted(wired.children(unit), &self.residuals[0]).store());
+                self.sums.fields.push(Wide::splat(simd, 0.0).plus_weighted(wired.children(unit), &self.sums.residuals[0]).store());
             });
         }
     }
 
     /// Updates each free hidden unit once, from the lowest layer up, with the visible layer's
-    /// precisions multiplied by `power`. `pass` counts the passes since the last load.
+    /// precisions multiplied by `power`. `pass` numbers the passes.
     pub fn pass(
         &mut self,
         wiring: &Wiring,
@@ -63,23 +70,25 @@ impl Scan {
         power: f64,
         rng: &mut Stream,
     ) -> Result<Report> {
-        let mut draws = Draws::new(block.rows.len(), rng);
+        let mut draws = Draws::new(block.rows.len(), &mut self.pools, rng);
         for layer in 1..wiring.occupied {
             let (activation, power) = (activations.of_layer(layer), if layer == 1 { power } else { 1.0 });
             let plan = site_move.plan(activation, pass);
             with_simd!(simd => {
                 for &index in &wiring.layers[layer].order {
                     let unit = Unit::new(layer, index);
-                    let mut site = self.site(simd, wiring, block, unit, power);
+                    let mut site = self.sums.site(simd, wiring, block, unit, power);
                     site.update(&plan, unit, &mut draws)?;
-                    self.keep(simd, wiring, block, unit, &site);
+                    self.sums.keep(simd, wiring, block, unit, &site);
                 }
                 Ok::<_, crate::Error>(())
             })?;
         }
         Ok(draws.report())
     }
+}
 
+impl Sums {
     #[inline(always)]
     fn site<S: Simd>(
         &self,

@@ -1,19 +1,27 @@
 //! Moves of one hidden unit's state, in every row of a block.
 
 use fearless_simd::Simd;
-use rand::RngExt;
 
+use super::draws::Draws;
 use crate::error::Result;
 use crate::math::draw;
 use crate::math::lanes::{Lanes, Wide};
-use crate::math::parallel::Stream;
 use crate::net::Unit;
-use crate::sampler::Report;
 use crate::unit::UnitActivation;
+
+/// The correlation of a guided proposal with the present state. Overshooting the mean moves
+/// strongly coupled units faster, but while climbing it throws units into flat regions.
+const RELAXATION: f64 = -0.5;
+const CLIMBING_RELAXATION: f64 = -0.4;
+/// Guided passes propose from the prior too, once in this many.
+const PRIOR_PERIOD: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum SiteMove {
     Guided,
+    /// As `Guided`, but it also accepts whatever raises the density. That is not exact, and is for
+    /// burn-in: far from its conditional's mode, a state's good proposals are otherwise all rejected.
+    Climbing,
     MultipleTry(usize),
     Slice,
 }
@@ -26,48 +34,20 @@ pub(super) struct Plan<'a> {
     /// Tries from the prior.
     tries: usize,
     slice: bool,
+    climbs: bool,
 }
 
 impl SiteMove {
     pub(super) fn plan(self, activation: &dyn UnitActivation, pass: usize) -> Plan<'_> {
-        let (relaxation, tries) = match self {
-            Self::Guided if activation.slope(0.5).is_some() => {
-                (Some(-0.6), usize::from(pass.is_multiple_of(4)))
-            }
-            Self::Guided => (None, 1),
-            Self::MultipleTry(tries) => (None, tries),
-            Self::Slice => (None, 0),
+        let is_guided = matches!(self, Self::Guided | Self::Climbing) && activation.slope(0.5).is_some();
+        let relaxation =
+            is_guided.then_some(if self == Self::Climbing { CLIMBING_RELAXATION } else { RELAXATION });
+        let tries = match self {
+            Self::Guided | Self::Climbing => usize::from(!is_guided || pass.is_multiple_of(PRIOR_PERIOD)),
+            Self::MultipleTry(tries) => tries,
+            Self::Slice => 0,
         };
-        Plan { activation, relaxation, tries, slice: self == Self::Slice }
-    }
-}
-
-/// The random numbers of one pass, and the count of what they decided.
-pub(super) struct Draws<'a> {
-    live: usize,
-    rng: &'a mut Stream,
-    proposed: usize,
-    accepted: Lanes,
-}
-
-impl<'a> Draws<'a> {
-    pub fn new(live: usize, rng: &'a mut Stream) -> Self {
-        Self { live, rng, proposed: 0, accepted: Lanes::default() }
-    }
-
-    #[inline(always)]
-    fn normals(&mut self) -> Lanes {
-        Lanes::drawn(self.live, || draw::normal(self.rng))
-    }
-
-    #[inline(always)]
-    fn uniforms(&mut self) -> Lanes {
-        Lanes::drawn(self.live, || self.rng.random())
-    }
-
-    pub fn report(&self) -> Report {
-        let accepted = self.accepted[..self.live].iter().sum::<f64>() as u64;
-        Report { proposed: (self.proposed * self.live) as u64, accepted, ..Report::default() }
+        Plan { activation, relaxation, tries, slice: self == Self::Slice, climbs: self == Self::Climbing }
     }
 }
 
@@ -89,7 +69,7 @@ impl<S: Simd> Site<S> {
     #[inline(always)]
     pub fn update(&mut self, plan: &Plan<'_>, unit: Unit, draws: &mut Draws<'_>) -> Result<()> {
         if let Some(relaxation) = plan.relaxation {
-            self.guided(plan.activation, relaxation, unit, draws)?;
+            self.guided(plan, relaxation, unit, draws)?;
         }
         if plan.tries > 0 {
             self.try_prior(plan.activation, plan.tries, unit, draws)?;
@@ -133,7 +113,7 @@ impl<S: Simd> Site<S> {
 
     #[inline(always)]
     fn decide(&mut self, proposal: &Self, ratio: Wide<S>, draws: &mut Draws<'_>) {
-        let taken = self.take_where(ratio.reload(&draws.uniforms()), ratio, proposal);
+        let taken = self.take_where(ratio.reload(draws.uniforms()), ratio, proposal);
         draws.accepted = (taken.reload(&draws.accepted) + taken).store();
         draws.proposed += 1;
     }
@@ -151,22 +131,21 @@ impl<S: Simd> Site<S> {
     }
 
     #[inline(always)]
-    fn guided(
-        &mut self,
-        activation: &dyn UnitActivation,
-        relaxation: f64,
-        unit: Unit,
-        draws: &mut Draws<'_>,
-    ) -> Result<()> {
+    fn guided(&mut self, plan: &Plan<'_>, relaxation: f64, unit: Unit, draws: &mut Draws<'_>) -> Result<()> {
+        let activation = plan.activation;
         let (stride, jitter) = (1.0 - relaxation, (1.0 - relaxation * relaxation).sqrt());
-        let forth = self.state.reload(&draws.normals());
+        let forth = self.state.reload(draws.normals());
         let (_, deviation, distance) = self.linearised(activation);
         let jump = (distance * stride + forth * jitter) * deviation;
         let (proposal, ln_children) = self.moved_to(self.state + jump, activation, unit, draws.live)?;
         let (root, _, distance) = proposal.linearised(activation);
         let back = (jump * root + distance * stride) * jitter.recip();
-        let squares = self.noise * self.noise - proposal.noise * proposal.noise + forth * forth - back * back;
-        self.decide(&proposal, (ln_children + squares * 0.5).exp() * root * deviation, draws);
+        let ln_gain = ln_children + (self.noise * self.noise - proposal.noise * proposal.noise) * 0.5;
+        let mut ratio = (ln_gain + (forth * forth - back * back) * 0.5).exp() * root * deviation;
+        if plan.climbs {
+            ratio = ln_gain.if_below(ratio.constant(0.0), ratio, ratio.constant(1.0));
+        }
+        self.decide(&proposal, ratio, draws);
         Ok(())
     }
 
@@ -183,14 +162,14 @@ impl<S: Simd> Site<S> {
         let zero = self.state.constant(0.0);
         let (mut pick, mut picked, mut others) = (*self, zero, zero);
         for attempt in 0..tries {
-            let state = self.state + (zero.reload(&draws.normals()) - self.noise) * self.root.recip();
+            let state = self.state + (zero.reload(draws.normals()) - self.noise) * self.root.recip();
             let (candidate, ln_children) = self.moved_to(state, activation, unit, draws.live)?;
             let likelihood = ln_children.exp();
             if attempt == 0 {
                 (pick, picked) = (candidate, likelihood);
                 continue;
             }
-            let threshold = zero.reload(&draws.uniforms()) * (others + picked + likelihood);
+            let threshold = zero.reload(draws.uniforms()) * (others + picked + likelihood);
             pick.take_where(threshold, likelihood, &candidate);
             others = others + threshold.if_below(likelihood, picked, likelihood);
             picked = threshold.if_below(likelihood, likelihood, picked);

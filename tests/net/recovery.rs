@@ -1,0 +1,92 @@
+//! Planted structure is found from the data alone. The bars are requirements, not significance tests.
+
+use std::collections::BTreeSet;
+
+use cibp::prelude::*;
+use cibp::prior::Structure;
+
+use crate::planted::planted;
+
+const ROWS: usize = 2_000;
+
+fn default_posterior(rows: &DMatrix<f64>, rng: &mut StdRng) -> cibp::Result<Posterior> {
+    let model = DeepBeliefNet::builder(Dataset::from_matrix(rows)?);
+    Fit::new().sweeps(1_200).chains(2).start_with(model, Sweep::default(), rng)?.finish()?.posterior()
+}
+
+/// The children of each first-layer unit that has two or more.
+fn families(structure: &Structure) -> Vec<BTreeSet<usize>> {
+    let families = (0..structure.width(1)).map(|unit| structure.children(1, unit).collect::<BTreeSet<_>>());
+    families.filter(|family| family.len() >= 2).collect()
+}
+
+/// Of the edges, with units paired off one to one, the largest overlaps first.
+fn f1(truth: &Structure, found: &Structure) -> f64 {
+    let (mut truth, mut found) = (families(truth), families(found));
+    let edges: usize = truth.iter().chain(&found).map(BTreeSet::len).sum();
+    let mut matched = 0;
+    while let Some((overlap, a, b)) = (0..truth.len())
+        .flat_map(|a| (0..found.len()).map(move |b| (a, b)))
+        .map(|(a, b)| (truth[a].intersection(&found[b]).count(), a, b))
+        .max()
+    {
+        matched += overlap;
+        truth.swap_remove(a);
+        found.swap_remove(b);
+    }
+    2.0 * matched as f64 / edges as f64
+}
+
+fn ancestors(structure: &Structure, layer: usize, unit: usize) -> BTreeSet<(usize, usize)> {
+    let line = |parent| ancestors(structure, layer + 1, parent).into_iter().chain([(layer + 1, parent)]);
+    structure.parents(layer, unit).flat_map(line).collect()
+}
+
+fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..count).flat_map(|a| (0..a).map(move |b| (a, b)))
+}
+
+fn recovers(hidden: usize, tops: usize, seed: u64) -> cibp::Result<()> {
+    let mut rng = StdRng::seed_from_u64(seed);
+    let net = planted(hidden, tops, &mut rng);
+    let (truth, rows) = (net.structure(), net.simulate(ROWS, &mut rng)?);
+    let posterior = default_posterior(&rows, &mut rng)?;
+    let edges =
+        posterior.networks().map(|draw| f1(&truth, &draw.structure())).sum::<f64>() / posterior.len() as f64;
+
+    let shared = posterior.dependence(&(0..rows.ncols()).collect::<Vec<_>>(), &mut rng)?.shared_ancestor;
+    let (mut both, mut either) = (0, 0);
+    for (a, b) in pairs(rows.ncols()) {
+        let (is_so, is_found) =
+            (!ancestors(&truth, 0, a).is_disjoint(&ancestors(&truth, 0, b)), shared[(a, b)] > 0.5);
+        both += 2 * usize::from(is_so && is_found);
+        either += usize::from(is_so) + usize::from(is_found);
+    }
+    let relatives = both as f64 / either as f64;
+    println!("F1 of edges {edges:.3}, of shared ancestors {relatives:.3}");
+    assert!(edges >= 0.9 && relatives >= 0.9, "F1 of edges {edges}, of shared ancestors {relatives}");
+    Ok(())
+}
+
+#[test]
+fn one_hidden_layer() -> cibp::Result<()> {
+    recovers(6, 0, 1)
+}
+
+#[test]
+fn two_hidden_layers() -> cibp::Result<()> {
+    recovers(8, 2, 2)
+}
+
+#[test]
+fn noise_shares_no_ancestors() -> cibp::Result<()> {
+    let mut rng = StdRng::seed_from_u64(3);
+    let rows = DMatrix::from_fn(ROWS, 12, |_, _| rng.sample(rand_distr::StandardNormal));
+    let shared = default_posterior(&rows, &mut rng)?
+        .dependence(&(0..12).collect::<Vec<_>>(), &mut rng)?
+        .shared_ancestor;
+    let average = pairs(12).map(|pair| shared[pair]).sum::<f64>() / pairs(12).count() as f64;
+    println!("a pair shares an ancestor with probability {average:.4}");
+    assert!(average < 0.05, "{average}");
+    Ok(())
+}
