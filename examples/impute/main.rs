@@ -23,8 +23,10 @@ use files::Files;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Prediction's share of the time, with few rows to fill and with as many as there are training rows.
-const LEAST_PREDICTION_SHARE: f64 = 0.15;
+const LEAST_PREDICTION_SHARE: f64 = 0.25;
 const MOST_PREDICTION_SHARE: f64 = 0.5;
+/// With time to spare, more passes than these gain nothing.
+const MOST_PASSES: usize = 192;
 
 /// Fits the training file and fills the missing cells of the input, or of the training file itself.
 #[derive(Parser)]
@@ -95,7 +97,8 @@ fn impute(options: &Options) -> Result<()> {
     // The chains hold every unit's state in every training row, and prediction needs none of it.
     drop((run, training));
     let query = posterior.query();
-    let query = if options.sweeps.is_some() { query } else { query.time_limit(time_left()) };
+    let query =
+        if options.sweeps.is_some() { query } else { query.passes(MOST_PASSES).time_limit(time_left()) };
     let imputation = query.impute(&input, &mut StdRng::seed_from_u64(seed))?;
     layout.write(&imputation, &options.out)?;
     report::write(&report, &options.out)?;

@@ -59,10 +59,17 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
         self.progress(budget, seconds) >= 1.0 && !self.kept.is_empty()
     }
 
-    /// Sweeps at least once, and on until it is done or `until` has come. `clock` gives the run's seconds.
-    pub fn advance(&mut self, fit: &Fit, until: Instant, clock: impl Fn() -> f64) -> Result<()> {
+    /// Sweeps at least once, and on until it is done or `until` has come. It is to keep `draws`
+    /// in all, and `clock` gives the run's seconds.
+    pub fn advance(
+        &mut self,
+        fit: &Fit,
+        draws: usize,
+        until: Instant,
+        clock: impl Fn() -> f64,
+    ) -> Result<()> {
         while !self.is_done(fit.budget, clock()) {
-            self.sweep(fit, &clock)?;
+            self.sweep(fit, draws, &clock)?;
             if Instant::now() >= until {
                 break;
             }
@@ -70,7 +77,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
         Ok(())
     }
 
-    fn sweep(&mut self, fit: &Fit, clock: impl Fn() -> f64) -> Result<()> {
+    fn sweep(&mut self, fit: &Fit, draws: usize, clock: impl Fn() -> f64) -> Result<()> {
         let warmed =
             if self.sweeps == 0 { 0.0 } else { self.progress(fit.budget, clock()) } / fit.warm_up_share;
         let is_last = fit.budget == Budget::Sweeps(self.sweeps + 1);
@@ -82,7 +89,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
         self.exact_sweep()?;
         let sampled = (self.progress(fit.budget, clock()) - fit.warm_up_share) / (1.0 - fit.warm_up_share);
         let is_due = |done: usize, wanted: usize| (sampled * wanted as f64) as usize > done;
-        if is_due(self.kept.len(), fit.draws.div_ceil(fit.chains)) {
+        if is_due(self.kept.len(), draws) {
             self.kept.keep(&self.net)?;
         }
         if is_due(self.trace.len(), TRACE_ENTRIES) && self.exact_sweeps > TRACE_GAP * self.trace.len() as u64

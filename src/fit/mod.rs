@@ -1,6 +1,7 @@
 //! A whole fit in one call: warm-up, thinning, chains and a budget, built on [`step`](crate::net::NetState::step).
 
 mod chain;
+mod plan;
 mod run;
 #[cfg(feature = "serde")]
 mod saved;
@@ -51,19 +52,20 @@ pub enum Budget {
 #[must_use]
 pub struct Fit {
     budget: Budget,
-    chains: usize,
+    /// `None` leaves it to the budget and the size of the data.
+    chains: Option<usize>,
     draws: usize,
     warm_up_share: f64,
 }
 
 impl Default for Fit {
     fn default() -> Self {
-        Self { budget: Budget::Sweeps(2_000), chains: 2, draws: 48, warm_up_share: 0.4 }
+        Self { budget: Budget::Sweeps(1_000), chains: None, draws: 48, warm_up_share: 0.5 }
     }
 }
 
 impl Fit {
-    /// Two chains of 2,000 sweeps, of which 40% are warm-up, and 48 kept draws.
+    /// Chains of 1,000 sweeps, of which half are warm-up, and 48 kept draws.
     pub fn new() -> Self {
         Self::default()
     }
@@ -83,9 +85,10 @@ impl Fit {
         self.budget(Budget::Time(time))
     }
 
-    /// Runs this many chains, from 1 to 1,024. They share the threads.
+    /// Runs this many chains, from 1 to 1,024. They share the threads. The default is 4 for a number
+    /// of sweeps, and from 1 to 16 for a time, rising with it. Very large data gets fewer.
     pub fn chains(self, chains: usize) -> Self {
-        Self { chains, ..self }
+        Self { chains: Some(chains), ..self }
     }
 
     /// Keeps about this many draws in all, evenly spaced after warm-up, and at least one from each chain.
@@ -121,7 +124,8 @@ impl Fit {
     /// # Errors
     /// If a setting is invalid.
     pub fn start<R: Rng + ?Sized>(&self, data: &Dataset, rng: &mut R) -> Result<Run> {
-        self.start_with(Self::default_model(data.clone()), Sweep::default(), rng)
+        let sampler = Sweep::default().with_start(plan::start(self.budget, data));
+        self.start_with(Self::default_model(data.clone()), sampler, rng)
     }
 
     /// A run of any model and sampler, not yet begun. Each chain gets a net, a copy of the sampler
@@ -142,9 +146,14 @@ impl Fit {
         R: Rng + ?Sized,
     {
         self.check()?;
-        Run::new(*self, model.given_prior().clone(), &sampler, rng.next_u64(), |_, rng| {
-            model.clone().build(rng)
-        })
+        Run::new(
+            *self,
+            self.chains_for(model.data()),
+            model.given_prior().clone(),
+            &sampler,
+            rng.next_u64(),
+            |_, rng| model.clone().build(rng),
+        )
     }
 
     /// A run on `rows`, usually the old ones and some more, whose chains start from draws of a
@@ -164,19 +173,25 @@ impl Fit {
     {
         self.check()?;
         let data = Dataset::under(fitted.schema.clone().ok_or(Error::NoDraws)?, rows)?;
-        Run::new(*self, CascadingIbp::default(), &Sweep::default(), rng.next_u64(), |chain, rng| {
-            let network = fitted.network(((chain + 1) * fitted.len()).div_ceil(self.chains) - 1);
+        let chains = self.chains_for(&data);
+        Run::new(*self, chains, CascadingIbp::default(), &Sweep::default(), rng.next_u64(), |chain, rng| {
+            let network = fitted.network(((chain + 1) * fitted.len()).div_ceil(chains) - 1);
             let mut net = DeepBeliefNet::builder(data.clone()).start_from(network).build(rng)?;
             net.settle(rng)?;
             Ok(net)
         })
     }
 
+    fn chains_for(&self, data: &Dataset) -> usize {
+        self.chains.unwrap_or_else(|| plan::chains(self.budget, data))
+    }
+
     fn check(&self) -> Result<()> {
+        let chains = self.chains.unwrap_or(1);
         check::that(
-            (1..=MOST_CHAINS).contains(&self.chains),
+            (1..=MOST_CHAINS).contains(&chains),
             "the number of chains",
-            self.chains as f64,
+            chains as f64,
             "from 1 to 1,024",
         )?;
         check::some("the number of draws", self.draws)?;

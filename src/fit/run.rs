@@ -32,13 +32,14 @@ pub struct Run<P = CascadingIbp, A = Activation, S = Sweep> {
 impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Clone + Send> Run<P, A, S> {
     pub(super) fn new(
         fit: Fit,
+        chains: usize,
         given_prior: P,
         sampler: &S,
         seed: u64,
         build: impl Fn(usize, &mut Stream) -> Result<DeepBeliefNet<P, A>> + Send + Sync,
     ) -> Result<Self> {
         let start = Instant::now();
-        let samplers = std::iter::repeat_n(sampler.clone(), fit.chains).enumerate();
+        let samplers = std::iter::repeat_n(sampler.clone(), chains).enumerate();
         let chains = parallel::try_map(samplers, usize::MAX, |(index, sampler)| {
             let mut rng = parallel::stream(seed, index);
             Ok::<_, Error>(Chain::new(build(index, &mut rng)?, sampler, rng))
@@ -53,11 +54,12 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Clone + Send> Ru
     pub fn advance(&mut self) -> Result<bool> {
         let (start, before, fit) = (Instant::now(), self.elapsed, &self.fit);
         let clock = || (before + start.elapsed()).as_secs_f64();
+        let draws = fit.draws.div_ceil(self.chains.len());
         // Chains that share a thread take turns, and all need theirs within a short budget.
         let turns = self.chains.len().div_ceil(parallel::threads()) as u32;
         let slice = if let Budget::Time(time) = fit.budget { SLICE.min(time / 16) } else { SLICE } / turns;
         let result = parallel::try_each(self.chains.iter_mut(), usize::MAX, |chain| {
-            chain.advance(fit, Instant::now() + slice, clock)
+            chain.advance(fit, draws, Instant::now() + slice, clock)
         });
         self.elapsed += start.elapsed();
         result.map(|()| !self.is_done())

@@ -11,7 +11,7 @@ serde_through!(Fit, FitForm::of, FitForm::load);
 #[derive(Serialize, Deserialize)]
 struct FitForm {
     budget: Budget,
-    chains: usize,
+    chains: Option<usize>,
     draws: usize,
     warm_up_share: f64,
 }
@@ -22,8 +22,8 @@ impl FitForm {
     }
 
     fn load(self) -> Result<Fit> {
-        let fit = Fit::new().budget(self.budget).chains(self.chains).draws(self.draws);
-        let fit = fit.warm_up_share(self.warm_up_share);
+        let Self { budget, chains, draws, warm_up_share } = self;
+        let fit = Fit { budget, chains, draws, warm_up_share };
         fit.check().map(|()| fit)
     }
 }

@@ -87,7 +87,7 @@ impl<P: StructurePrior + Clone, A: UnitActivation + Clone> LoadedSnapshot<P, A> 
         require_same("settings", described(&self.fit), described(fit))?;
         require_same("settings", [("sampler", self.sampler)], [("sampler", sampler.name().into())])?;
         let data = self.data.recognise(data)?;
-        check::length("chains", self.chains.len(), fit.chains)?;
+        check::length("chains", self.chains.len(), fit.chains.unwrap_or(self.chains.len().max(1)))?;
         let chains = self.chains.into_iter().map(|chain| chain.load(&data, sampler.clone()));
         let chains = chains.collect::<Result<Vec<_>>>()?;
         if let Some(model) = model {
@@ -144,7 +144,7 @@ fn model_of<P: StructurePrior, A: UnitActivation + Clone>(
 fn described(&Fit { budget, chains, draws, warm_up_share }: &Fit) -> [(&'static str, String); 4] {
     [
         ("budget", format!("{budget:?}")),
-        ("number of chains", chains.to_string()),
+        ("number of chains", chains.map_or("left open".into(), |chains| chains.to_string())),
         ("number of draws", draws.to_string()),
         ("share of warm-up", warm_up_share.to_string()),
     ]

@@ -123,7 +123,6 @@ impl<P: StructurePrior, A: UnitActivation> Builder<P, A> {
         &self.model.prior
     }
 
-    #[cfg(feature = "checkpoint")]
     pub(crate) fn data(&self) -> &Dataset {
         &self.settings.data
     }

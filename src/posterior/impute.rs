@@ -18,11 +18,13 @@ use crate::math::parallel;
 /// The missing cells tallied at once: 32 MiB of kept states.
 const BATCH_CELLS: usize = 1 << 15;
 const FEWEST_PASSES: usize = 4;
-/// When time is short, passes are cut until about this many draws fit.
-const WANTED_DRAWS: usize = 16;
+/// When time is short, each draw that fits gets this many passes for every such draw.
+const PASSES_PER_DRAW: f64 = 4.0;
 /// The passes and rows for each thread with which the speed is measured.
 const TRIAL_PASSES: usize = 8;
 const TRIAL_ROWS: usize = 2;
+/// A turn whose draw replaces a typical share of the kept states.
+const LATE_TURN: usize = 16;
 
 /// One row's tallies.
 struct RowTally<'a> {
@@ -69,8 +71,10 @@ impl Query<'_> {
         };
         if self.time_limit.is_some() && rows_left > 0 {
             let seconds_per_pass = imputer.measure(draws[0], &starts)? * rows_left as f64;
-            let affordable = seconds_left() / (seconds_per_pass * draws.len().min(WANTED_DRAWS) as f64);
-            imputer.query.passes = (affordable as usize).max(FEWEST_PASSES).min(self.passes);
+            let affordable = seconds_left() / seconds_per_pass;
+            let passes =
+                (PASSES_PER_DRAW * affordable).sqrt().max(affordable / draws.len() as f64).min(affordable);
+            imputer.query.passes = (passes as usize).max(FEWEST_PASSES).min(self.passes);
         }
 
         let mut tallies = imputer.tallies(&starts, &mut summaries).peekable();
@@ -122,7 +126,7 @@ impl Imputer<'_> {
         let mut batch: Vec<_> = trial.tallies(starts, &mut sums).take(count).collect();
         let model = self.model(draw);
         let (exemplars, start) = (Exemplars::of(model), Instant::now());
-        trial.add_model(model, &exemplars, WANTED_DRAWS, &mut batch)?;
+        trial.add_model(model, &exemplars, LATE_TURN, &mut batch)?;
         Ok(start.elapsed().as_secs_f64() / (count * TRIAL_PASSES) as f64)
     }
 

@@ -47,7 +47,7 @@ impl<'a> Query<'a> {
         activations: &'a dyn Activations,
         all_draws: &'a [Arc<Draw>],
     ) -> Self {
-        Self { schema, activations, all_draws, most_draws: 64, passes: 48, coverage: 0.9, time_limit: None }
+        Self { schema, activations, all_draws, most_draws: 64, passes: 64, coverage: 0.9, time_limit: None }
     }
 
     /// Uses at most this many draws, spread over all that were kept. The default is 64.
@@ -55,7 +55,7 @@ impl<'a> Query<'a> {
         Self { most_draws: most, ..self }
     }
 
-    /// The passes of each chain over the hidden units, and for a density the annealing steps. The default is 48.
+    /// The passes of each chain over the hidden units, and for a density the annealing steps. The default is 64.
     pub fn passes(self, passes: usize) -> Self {
         Self { passes, ..self }
     }

@@ -37,11 +37,13 @@ pub struct WideStart {
 
 impl Default for WideStart {
     fn default() -> Self {
-        Self::at_most(640)
+        Self::at_most(Self::WIDEST)
     }
 }
 
 impl WideStart {
+    pub(crate) const WIDEST: usize = 640;
+
     /// With at most this many units in a layer. The default is 640.
     pub fn at_most(widest: usize) -> Self {
         Self { widest }

@@ -88,7 +88,6 @@ fn far_more_columns_than_rows_beat_the_column_mean() {
 }
 
 #[test]
-#[ignore = "fails: chains for a new row that start at a distant exemplar do not reach it in the default passes"]
 fn far_more_columns_than_rows() {
     assert_predicts(&one_factor(12, 120, 1), &one_factor(20, 120, 2), 1.0);
 }
