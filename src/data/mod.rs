@@ -21,7 +21,7 @@ mod warp;
 
 pub use cell::CellDistribution;
 pub(crate) use cell::{CellUnits, category_chance};
-pub(crate) use coding::{Coding, Constraint};
+pub(crate) use coding::{Coding, Constraint, Measure};
 pub use column::Column;
 pub use dataset::Dataset;
 pub use error::DataError;

@@ -29,7 +29,8 @@ pub struct FilledCell<'a> {
     /// The one value to fill in: the likeliest level of an ordinal, binary or categorical column,
     /// and otherwise the mean, rounded to the column's step.
     pub value: f64,
-    /// The predictive mean. A categorical column has none, so this and the next two are its likeliest level.
+    /// The predictive mean, with values that are far out both for the column and for this cell
+    /// pulled in. A categorical column has none, so this and the next two are its likeliest level.
     pub mean: f64,
     /// The lower end of the central interval.
     pub lower: f64,

@@ -4,13 +4,17 @@ use std::sync::LazyLock;
 
 use rand::seq::SliceRandom;
 
-use crate::data::{Coding, category_chance};
+use crate::data::{Coding, Measure, category_chance};
 use crate::math::lanes::LANES;
 use crate::math::{gaussian, parallel};
 use crate::sampler::CellBuffers;
 
 /// The predictive states kept of each cell, for its quantiles.
 pub(super) const KEPT: usize = 256;
+/// Columns are scaled so that nearly all their states are within this of 0.
+const ORDINARY_STATE: f64 = 4.0;
+/// An interval of more steps than this has its ends rounded inwards.
+const FINE_STEPS: f64 = 4.0;
 
 /// Evenly spaced quantiles of the standard normal, in a fixed shuffled order.
 static NOISE: LazyLock<Vec<f64>> = LazyLock::new(|| {
@@ -33,9 +37,8 @@ pub(super) fn add(coding: &Coding, cell: &mut CellBuffers, look: usize, sums: &m
     match coding {
         Coding::Measure(measure) => {
             // Opposite noises cancel exactly wherever the scale is straight.
-            let pair = |(input, z): (&f64, &f64)| {
-                measure.unrounded(input + deviation * z) + measure.unrounded(input - deviation * z)
-            };
+            let value = |state: f64| measure.unrounded(state.clamp(-ORDINARY_STATE, ORDINARY_STATE));
+            let pair = |(input, z): (&f64, &f64)| value(input + deviation * z) + value(input - deviation * z);
             sums[0] += 0.5 * inputs.iter().zip(noise).map(pair).sum::<f64>();
         }
         Coding::Ordered { cuts, .. } => {
@@ -68,16 +71,15 @@ pub(super) fn keep(cell: &CellBuffers, slots: &[usize], kept: &mut [f32]) {
 pub(super) fn finish(coding: &Coding, looks: usize, coverage: f64, kept: &mut [f32], summary: &mut [f64]) {
     let tail = 0.5 * (1.0 - coverage);
     if let Coding::Measure(measure) = coding {
-        let mut value_at = |share: f64| {
-            // The k-th of n draws has k/(n + 1) of the distribution below it, on average.
-            let rank = (share * (KEPT + 1) as f64 - 1.0).clamp(0.0, (KEPT - 1) as f64);
-            let (_, &mut below, above) = kept.select_nth_unstable_by(rank as usize, f32::total_cmp);
-            let above = above.iter().copied().reduce(f32::min).unwrap_or(below);
-            measure.round(measure.unrounded(f64::from(below) + rank.fract() * f64::from(above - below)))
-        };
-        let mean = summary[0] / (looks * LANES) as f64;
-        summary.copy_from_slice(&[mean, value_at(tail), value_at(1.0 - tail)]);
-        return;
+        let mean = summary[0] / (looks * LANES) as f64 + mean_excess(measure, kept);
+        let [lower, upper] = [tail, 1.0 - tail].map(|share| measure.unrounded(quantile(kept, share)));
+        // Rounding to the nearest step widens an interval by a step. Only a coarse one needs that.
+        let inwards = if upper - lower > FINE_STEPS * measure.step { 0.499 * measure.step } else { 0.0 };
+        return summary.copy_from_slice(&[
+            mean,
+            measure.round(lower + inwards),
+            measure.round(upper - inwards),
+        ]);
     }
 
     let ((head, chances), levels) = (summary.split_at_mut(3), coding.levels());
@@ -100,6 +102,29 @@ pub(super) fn finish(coding: &Coding, looks: usize, coverage: f64, kept: &mut [f
         level_at(tail),
         level_at(1.0 - tail),
     ]);
+}
+
+/// The k-th of n draws has k/(n + 1) of the distribution below it, on average.
+fn quantile(kept: &mut [f32], share: f64) -> f64 {
+    let rank = (share * (KEPT + 1) as f64 - 1.0).clamp(0.0, (KEPT - 1) as f64);
+    let (_, &mut below, above) = kept.select_nth_unstable_by(rank as usize, f32::total_cmp);
+    let above = above.iter().copied().reduce(f32::min).unwrap_or(below);
+    f64::from(below) + rank.fract() * (f64::from(above) - f64::from(below))
+}
+
+/// What states beyond the ordinary ones add to the mean. They count only as far as Tukey's fences
+/// around the cell's own quartiles: one draw that extrapolates wildly would otherwise swamp all the rest.
+fn mean_excess(measure: &Measure, kept: &mut [f32]) -> f64 {
+    if kept.iter().all(|&state| f64::from(state).abs() <= ORDINARY_STATE) {
+        return 0.0;
+    }
+    let (first, third) = (quantile(kept, 0.25), quantile(kept, 0.75));
+    let (lowest, highest) = (first - 1.5 * (third - first), third + 1.5 * (third - first));
+    let excess = |state: f64| {
+        let fenced = state.max(lowest.min(-ORDINARY_STATE)).min(highest.max(ORDINARY_STATE));
+        measure.unrounded(fenced) - measure.unrounded(state.clamp(-ORDINARY_STATE, ORDINARY_STATE))
+    };
+    kept.iter().map(|&state| excess(state.into())).sum::<f64>() / KEPT as f64
 }
 
 pub(super) fn likeliest(levels: &[f64], chances: &[f64]) -> f64 {
