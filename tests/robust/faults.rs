@@ -60,7 +60,8 @@ fn a_kernel_that_yields_nan_is_named_with_its_layer_and_unit() {
 fn a_run_goes_on_after_its_kernel_fails() {
     let flaky = Faulty(|_, rng| if rng.random_bool(0.2) { Err(Error::custom("no licence")) } else { Ok(()) });
     let model = Fit::default_model(Dataset::from_matrix(&one_factor(20, 3, 1)).unwrap());
-    let mut run = Fit::new().sweeps(60).start_with(model, Sweep::default().then(flaky), &mut rng(1)).unwrap();
+    let mut run =
+        Fit::new().sweeps(60).chains(2).start_with(model, Sweep::default().then(flaky), &mut rng(1)).unwrap();
     let mut failures = 0;
     while !run.is_done() {
         if let Err(error) = run.advance() {
