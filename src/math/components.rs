@@ -1,6 +1,7 @@
 //! Principal components, rotated to be sparse.
 
 use faer::linalg::matmul::matmul;
+use faer::linalg::solvers::DenseSolveCore;
 use faer::{Accum, Mat, MatRef, Par, Side};
 use rand::Rng;
 
@@ -14,11 +15,15 @@ const POWER_ITERATIONS: usize = 2;
 const VARIMAX_ITERATIONS: usize = 25;
 /// How far a component must stand above the largest that noise alone would give.
 const NOISE_MARGIN: f64 = 1.1;
+/// The least share of the mean variance that a column is taken to owe to noise.
+const NOISE_FLOOR: f64 = 1e-3;
 
 /// Some rows of a data matrix, centred and scaled so that products of columns are covariances.
 pub(crate) struct Centred {
     pub columns: Mat<f64>,
     pub variances: Vec<f64>,
+    /// The variance of the noise in every column, where that is known, and otherwise 0.
+    noise: f64,
 }
 
 /// Orthonormal directions, with a row for each column of the data.
@@ -39,7 +44,26 @@ impl Centred {
             values.iter_mut().for_each(|value| *value = (*value - mean) / (rows as f64).sqrt());
             variance
         };
-        Self { variances: (0..data.ncols()).map(center).collect(), columns }
+        Self { variances: (0..data.ncols()).map(center).collect(), columns, noise: 0.0 }
+    }
+
+    /// Scales each column by its deviation given all the others, as in factor analysis, and gives
+    /// the factors. Noise of unequal sizes otherwise passes for components. It needs many more rows than columns.
+    pub fn equalise_noise(&mut self) -> Option<Vec<f64>> {
+        let (rows, columns) = self.columns.shape();
+        let mut covariances = product(self.columns.transpose(), self.columns.as_ref());
+        let ridge = NOISE_FLOOR * slices::mean(&self.variances);
+        (0..columns).for_each(|column| covariances[(column, column)] += ridge);
+        let precisions = covariances.llt(Side::Lower).ok()?.inverse();
+        let factors: Vec<f64> = (0..columns).map(|column| precisions[(column, column)].sqrt()).collect();
+        for ((mut column, variance), &factor) in
+            self.columns.col_iter_mut().zip(&mut self.variances).zip(&factors)
+        {
+            column *= faer::Scale(factor);
+            *variance *= factor * factor;
+        }
+        self.noise = rows as f64 / (rows - columns) as f64;
+        Some(factors)
     }
 
     /// The principal components that stand out from the noise, at most `most` of them. `None` if none does.
@@ -54,8 +78,7 @@ impl Centred {
         let eigen = product(scores.transpose(), scores.as_ref()).self_adjoint_eigen(Side::Lower).ok()?;
         let variances: Vec<f64> = eigen.S().column_vector().iter().rev().copied().collect();
 
-        let kept =
-            count_above_noise(&variances[..most.min(tried)], self.variances.iter().sum(), rows, columns);
+        let kept = self.count_above_noise(&variances[..most.min(tried)]);
         let (basis, mut leftovers) =
             (product(range.as_ref(), eigen.U().reverse_cols().subcols(0, kept)), self.variances.clone());
         for (direction, variance) in basis.col_iter().zip(variances) {
@@ -66,18 +89,19 @@ impl Centred {
         }
         (kept > 0).then_some(Components { basis, leftovers })
     }
-}
 
-/// The leading variances that each exceed the Marchenko-Pastur edge of all that the earlier ones leave.
-fn count_above_noise(variances: &[f64], total: f64, rows: usize, columns: usize) -> usize {
-    let mut left = total;
-    let stands_out = |&(taken, &variance): &(usize, &f64)| {
-        let (rows, columns) = ((rows - taken) as f64, (columns - taken) as f64);
-        let edge = left / columns * (1.0 + (columns / rows).sqrt()).powi(2);
-        left -= variance;
-        variance > NOISE_MARGIN * edge && variance > 1e-9 * total
-    };
-    variances.iter().enumerate().take_while(stands_out).count()
+    /// The leading variances that each exceed the Marchenko-Pastur edge of all that the earlier ones leave.
+    fn count_above_noise(&self, variances: &[f64]) -> usize {
+        let ((rows, columns), total) = (self.columns.shape(), self.variances.iter().sum::<f64>());
+        let mut left = total;
+        let stands_out = |&(taken, &variance): &(usize, &f64)| {
+            let (rows, columns) = ((rows - taken) as f64, (columns - taken) as f64);
+            let edge = (left / columns).max(self.noise) * (1.0 + (columns / rows).sqrt()).powi(2);
+            left -= variance;
+            variance > NOISE_MARGIN * edge && variance > 1e-9 * total
+        };
+        variances.iter().enumerate().take_while(stands_out).count()
+    }
 }
 
 /// Rotates a basis so that each direction has a few large loadings (Kaiser 1958).

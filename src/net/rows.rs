@@ -58,6 +58,13 @@ impl RowBlock {
         }
     }
 
+    /// Gives each lane the states and outputs that lane `sources[lane]` has.
+    pub(crate) fn copy_lanes(&mut self, sources: [usize; LANES]) {
+        for lanes in self.states.iter_mut().chain(&mut self.outputs).flatten() {
+            *lanes = Lanes(sources.map(|source| lanes[source]));
+        }
+    }
+
     /// Recomputes every hidden output from its state.
     pub(crate) fn refresh_outputs(&mut self, activations: &dyn Activations) {
         for (layer, (states, outputs)) in self.states.iter().zip(&mut self.outputs).enumerate().skip(1) {

@@ -130,8 +130,5 @@ fn resample(chains: &mut RowChains<'_>, weights: &[f64; LANES]) {
         }
         source
     });
-    let block = chains.block();
-    for lanes in block.states[1..].iter_mut().chain(&mut block.outputs).flatten() {
-        *lanes = Lanes(sources.map(|source| lanes[source]));
-    }
+    chains.block().copy_lanes(sources);
 }

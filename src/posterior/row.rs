@@ -22,6 +22,8 @@ const NARROW_CELL_PERIOD: usize = 16;
 const LOOKS: usize = 4;
 /// The most passes of inexact climbing with which a run begins. They all fall before the first look.
 const MOST_CLIMBING: usize = 24;
+/// How far below the best chain a chain may end its climb.
+const STRAGGLER_DEVIATIONS: f64 = 5.0;
 
 thread_local!(static BUFFERS: Cell<Buffers> = Cell::default());
 
@@ -185,12 +187,35 @@ impl RowChains<'_> {
                 pass == 0 || has_moved,
                 1.0,
             )?;
+            if pass + 1 == climbing || pass + 1 == climbing / 2 {
+                self.replace_stragglers();
+            }
             let left = passes - 1 - pass;
             if left.is_multiple_of(gap) && left < passes.div_ceil(2) {
                 look(self, left / gap);
             }
         }
         self.buffers.block.check()
+    }
+
+    /// Restarts, from the others, the chains whose density is far below the best one's. They are stuck
+    /// where the posterior has no mass, and would count as much as the rest.
+    fn replace_stragglers(&mut self) {
+        let (draw, Buffers { block, wiring, scan, observed, .. }) = (self.model.draw, &mut *self.buffers);
+        let ln_densities = scan.ln_densities(wiring, block);
+        // Within one mode, the log density varies as half a chi-squared over the states that can move.
+        let free_cells = observed.iter().filter(|(_, constraint)| constraint.is_open()).count();
+        let deviation = (0.5 * (draw.hidden_units() + free_cells) as f64).sqrt();
+        let bar = ln_densities.iter().copied().fold(f64::NEG_INFINITY, f64::max)
+            - STRAGGLER_DEVIATIONS * (deviation + 1.0);
+        let mut keepers = (0..LANES).filter(|&lane| ln_densities[lane] >= bar).cycle();
+        let sources = std::array::from_fn(|lane| {
+            if ln_densities[lane] >= bar { lane } else { keepers.next().unwrap_or(lane) }
+        });
+        if sources != std::array::from_fn(|lane| lane) {
+            block.copy_lanes(sources);
+            scan.load(wiring, |layer| &draw.layers[layer], block);
+        }
     }
 
     /// One pass over the hidden units, with the visible precisions multiplied by `power`.

@@ -14,6 +14,8 @@ use crate::net::{NetState, Parts, Unit, UnitParameters};
 const MANY_COLUMNS: usize = 256;
 const MANY_COMPONENTS: usize = 64;
 const MOST_COMPONENTS: usize = 128;
+/// The rows needed to tell each column's own noise.
+const ROWS_PER_COLUMN: usize = 4;
 /// Groups for each column below them, and the groups that each column is joined to.
 const GROUPS_PER_COLUMN: f64 = 0.4;
 const PARENT_GROUPS: usize = 6;
@@ -90,7 +92,9 @@ fn connect(
 ) -> Option<Mat<f64>> {
     let is_wide = units.len() >= MANY_COLUMNS && room > MANY_COMPONENTS;
     let most = room.min(below.nrows() / 2).min(if is_wide { MANY_COMPONENTS } else { MOST_COMPONENTS });
-    let data = (most > 0).then(|| Centred::of(below))?;
+    let mut data = (most > 0).then(|| Centred::of(below))?;
+    let is_tall = units.len() < MANY_COLUMNS && below.nrows() >= ROWS_PER_COLUMN * units.len();
+    let factors = is_tall.then(|| data.equalise_noise()).flatten();
     let Components { basis, leftovers } = data.components(most, rng)?;
 
     let (directions, strengths) = if is_wide && basis.ncols() == MANY_COMPONENTS {
@@ -102,7 +106,7 @@ fn connect(
             });
             nearest[..PARENT_GROUPS].iter().for_each(|&group| _ = unit.replace_weight(group, Some(0.0)));
         }
-        (groups.members, Some(groups.covariances))
+        (groups.members, groups.covariances)
     } else {
         let basis = varimax(basis)?;
         let scores = product(data.columns.as_ref(), basis.as_ref());
@@ -114,10 +118,16 @@ fn connect(
                 .filter(|(_, (loading, left))| loading.powi(2) * size > **left);
             joined.for_each(|(unit, _)| _ = unit.replace_weight(parent, Some(0.0)));
         }
-        (basis, None)
+        let factor = |column: usize| factors.as_ref().map_or(1.0, |factors| factors[column]);
+        (
+            Mat::from_fn(basis.nrows(), basis.ncols(), |column, parent| {
+                factor(column) * basis[(column, parent)]
+            }),
+            basis,
+        )
     };
     // Every parent needs a child.
-    for (parent, strengths) in strengths.as_ref().unwrap_or(&directions).col_iter().enumerate() {
+    for (parent, strengths) in strengths.col_iter().enumerate() {
         let strongest =
             (0..units.len()).max_by(|&a, &b| strengths[a].abs().total_cmp(&strengths[b].abs()))?;
         units[strongest].replace_weight(parent, Some(0.0));

@@ -86,6 +86,25 @@ impl Scan {
         }
         Ok(draws.report())
     }
+
+    /// Each lane's joint log density, untempered and up to a constant.
+    pub fn ln_densities(&self, wiring: &Wiring, block: &RowBlock) -> Lanes {
+        with_simd!(simd => {
+            let mut squares = Wide::splat(simd, 0.0);
+            for (residuals, wired) in self.sums.residuals.iter().zip(&wiring.layers[..wiring.occupied]) {
+                for (residual, &root) in residuals.iter().zip(&wired.roots) {
+                    if root > 0.0 {
+                        squares = squares + squares.reload(residual) * squares.reload(residual);
+                    }
+                }
+            }
+            let outputs = &block.outputs[1];
+            for ((field, output), coupling) in self.sums.fields.iter().zip(outputs).zip(wiring.coupling.chunks(outputs.len().max(1))) {
+                squares = squares - (squares.reload(field) * 2.0).plus_weighted(coupling, outputs) * squares.reload(output);
+            }
+            (squares * -0.5).store()
+        })
+    }
 }
 
 impl Sums {
