@@ -210,6 +210,12 @@ impl Coding {
         }
     }
 
+    /// Whether this is a measurement away from both bounds, whose state is a point or lies within one step.
+    #[inline]
+    pub fn is_interior(&self, value: f64) -> bool {
+        matches!(self, Self::Measure(measure) if measure.bounds.0 + measure.step < value && value < measure.bounds.1 - measure.step)
+    }
+
     /// How far a state can move within a typical cell that is closed at both ends.
     pub fn typical_slack(&self) -> f64 {
         match self {

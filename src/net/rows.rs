@@ -11,11 +11,11 @@ use crate::math::lanes::{LANES, Lanes};
 use crate::math::parallel::{self, Stream};
 use crate::unit::Activations;
 
-const BLOCKS_PER_JOB: usize = 2;
+const BLOCKS_PER_JOB: usize = 4;
 /// New states wait in a buffer of about this many blocks of one unit, 8 MiB, until they are all checked.
 const STAGED_LANES: usize = 1 << 16;
 
-thread_local!(static BLOCK: Cell<RowBlock> = Cell::default());
+thread_local!(static BLOCKS: Cell<[RowBlock; BLOCKS_PER_JOB]> = Cell::default());
 
 /// The states of every unit in a few neighbouring rows. See [`NetState::update_rows`].
 #[derive(Debug, Clone, Default)]
@@ -89,9 +89,21 @@ impl RowBlock {
     }
 }
 
-/// Appends each column's values in `block`, from a matrix of `rows` rows.
-pub(crate) fn gather(matrix: &[f64], rows: usize, block: Range<usize>, lanes: &mut Vec<Lanes>) {
-    lanes.extend(matrix.chunks_exact(rows).map(|column| Lanes::padded(&column[block.clone()])));
+/// Appends each column's values in `panel`, from a matrix of `rows` rows, to one list for each block.
+/// Reading several blocks of a column at once spares the cache.
+pub(crate) fn gather<B>(
+    matrix: &[f64],
+    rows: usize,
+    panel: Range<usize>,
+    blocks: &mut [B],
+    list: impl Fn(&mut B) -> &mut Vec<Lanes>,
+) {
+    for column in matrix.chunks_exact(rows) {
+        blocks
+            .iter_mut()
+            .zip(column[panel.clone()].chunks(LANES))
+            .for_each(|(block, values)| list(block).push(Lanes::padded(values)));
+    }
 }
 
 impl NetState {
@@ -124,7 +136,7 @@ impl NetState {
         if hidden == 0 {
             return Ok(());
         }
-        let batch_rows = (STAGED_LANES / hidden / BLOCKS_PER_JOB).max(64) * BLOCKS_PER_JOB * LANES;
+        let batch_rows = (STAGED_LANES / hidden / BLOCKS_PER_JOB).max(32) * BLOCKS_PER_JOB * LANES;
         let mut staged = std::mem::take(&mut self.staged_rows.0);
         let result = (0..self.rows()).step_by(batch_rows).try_for_each(|first| {
             let batch = first..self.rows().min(first + batch_rows);
@@ -133,9 +145,10 @@ impl NetState {
                 staged.chunks_mut(BLOCKS_PER_JOB * hidden).zip(batch.clone().step_by(BLOCKS_PER_JOB * LANES));
             parallel::try_each(jobs, batch.len() * nanoseconds_per_row, |(staged, first)| {
                 let mut rng = parallel::stream(seed, first);
-                parallel::with_scratch(&BLOCK, |block| {
-                    staged.chunks_mut(hidden).zip((first..).step_by(LANES)).try_for_each(|(staged, first)| {
-                        self.load_block(first..batch.end.min(first + LANES), block);
+                parallel::with_scratch(&BLOCKS, |blocks| {
+                    let blocks = &mut blocks[..staged.len() / hidden];
+                    self.load_blocks(first..batch.end.min(first + BLOCKS_PER_JOB * LANES), blocks);
+                    staged.chunks_mut(hidden).zip(blocks).try_for_each(|(staged, block)| {
                         kernel(self, block, &mut rng)?;
                         check::length(
                             "hidden units in a block",
@@ -157,13 +170,15 @@ impl NetState {
         result
     }
 
-    fn load_block(&self, rows: Range<usize>, block: &mut RowBlock) {
-        block.reset(self.depth() + 1);
-        for (index, layer) in self.occupied().iter().enumerate() {
-            gather(&layer.states, self.rows(), rows.clone(), &mut block.states[index]);
-            gather(&layer.outputs, self.rows(), rows.clone(), &mut block.outputs[index]);
+    fn load_blocks(&self, panel: Range<usize>, blocks: &mut [RowBlock]) {
+        for (block, first) in blocks.iter_mut().zip(panel.clone().step_by(LANES)) {
+            block.reset(self.depth() + 1);
+            block.rows = first..panel.end.min(first + LANES);
         }
-        block.rows = rows;
+        for (index, layer) in self.occupied().iter().enumerate() {
+            gather(&layer.states, self.rows(), panel.clone(), blocks, |block| &mut block.states[index]);
+            gather(&layer.outputs, self.rows(), panel.clone(), blocks, |block| &mut block.outputs[index]);
+        }
     }
 
     fn keep_staged(&mut self, staged: &[Lanes], hidden: usize, batch: Range<usize>) {

@@ -5,7 +5,7 @@ use rand::{Rng, RngExt};
 use super::{Report, Sampler};
 use crate::error::Result;
 use crate::math::draw;
-use crate::math::parallel::{Scratch, refill};
+use crate::math::parallel::{self, Scratch, refill};
 use crate::math::slices::{add_scaled, centered_dot, mean_and_variance};
 use crate::net::{Link, NetState, Parts, Unit, UnitParameters};
 
@@ -14,6 +14,7 @@ const UNITS_PER_MOVE: usize = 8;
 const MOST_UNITS: usize = 16;
 /// Proposals for each unit. They share the costly part, which is the children's pull.
 const TRIALS: usize = 4;
+const JOB_ROWS: usize = 512;
 const MOVED: Parts = Parts::PARAMETERS.union(Parts::HIDDEN_STATES);
 
 /// Stretches and shifts all of one hidden unit's states at once, with its own parameters, while its
@@ -125,16 +126,35 @@ impl Buffers {
     fn load(&mut self, net: &NetState, unit: Unit) {
         refill(&mut self.pulls, net.rows(), 0.0);
         refill(&mut self.couplings, net.width(unit.layer), 0.0);
+        let below = net.layer(unit.layer - 1);
+        let factor = |link: &Link| net.power_in(unit.layer - 1) * below[link.unit].precision * link.weight;
         for link in &self.children {
-            let child = &net.layer(unit.layer - 1)[link.unit];
-            let factor = net.power_in(unit.layer - 1) * child.precision * link.weight;
-            add_scaled(&mut self.pulls, factor, net.states_of(Unit::new(unit.layer - 1, link.unit)));
-            child.parents.iter().for_each(|other| self.couplings[other.unit] += factor * other.weight);
+            let factor = factor(link);
+            below[link.unit]
+                .parents
+                .iter()
+                .for_each(|other| self.couplings[other.unit] += factor * other.weight);
         }
-        for (other, &coupling) in self.couplings.iter().enumerate().filter(|(_, coupling)| **coupling != 0.0)
-        {
-            add_scaled(&mut self.pulls, -coupling, net.outputs_of(Unit::new(unit.layer, other)));
-        }
+        let (children, couplings) = (&self.children, &self.couplings);
+        let cost = net.rows() * (children.len() + couplings.len()) / 4;
+        parallel::each(
+            self.pulls.chunks_mut(JOB_ROWS).zip((0..).step_by(JOB_ROWS)),
+            cost,
+            |(pulls, first)| {
+                for link in children {
+                    add_scaled(
+                        pulls,
+                        factor(link),
+                        &net.states_of(Unit::new(unit.layer - 1, link.unit))[first..],
+                    );
+                }
+                for (other, &coupling) in
+                    couplings.iter().enumerate().filter(|(_, coupling)| **coupling != 0.0)
+                {
+                    add_scaled(pulls, -coupling, &net.outputs_of(Unit::new(unit.layer, other))[first..]);
+                }
+            },
+        );
         let own = &net.layer(unit.layer)[unit.index];
         (self.own.bias, self.own.precision) = (own.bias, own.precision);
         self.own.parents.clone_from(&own.parents);

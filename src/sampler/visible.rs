@@ -11,20 +11,21 @@ use crate::math::lanes::{LANES, Lanes};
 use crate::math::parallel::{self, Scratch, Stream};
 use crate::net::{NetState, Parts, Unit, UnitParameters, gather};
 
-/// The chance of updating a column whose cells are all much narrower than its noise.
+/// The chance of updating the cells that are much narrower than their noise.
 const NARROW_CHANCE: f64 = 1.0 / 16.0;
 const MOST_JOB_COLUMNS: usize = 64;
+const PANEL_BLOCKS: usize = 16;
 
-thread_local!(static BUFFERS: Cell<(Vec<Lanes>, CellBuffers)> = Cell::default());
+thread_local!(static BUFFERS: Cell<([Vec<Lanes>; PANEL_BLOCKS], CellBuffers)> = Cell::default());
 
 /// Draws the state of each cell that is missing, rounded, at a bound, ordinal or categorical from
 /// its truncated normal. It costs rows × edges into those columns.
 ///
-/// A column whose cells are all narrower than its noise is updated in one step of 16, since its
-/// states can hardly move.
+/// Cells that are much narrower than their noise are updated in one step of 16, since their states can hardly move.
 #[derive(Debug, Clone, Default)]
 pub struct VisibleStates {
-    chosen: Scratch<Vec<usize>>,
+    /// The columns to update, and whether their interior cells are due too.
+    chosen: Scratch<Vec<(usize, bool)>>,
 }
 
 impl Sampler for VisibleStates {
@@ -32,7 +33,7 @@ impl Sampler for VisibleStates {
         let chosen = &mut self.chosen.0;
         chosen.clear();
         let narrow_too = rng.random_bool(NARROW_CHANCE);
-        chosen.extend((0..net.data().columns().len()).filter(|&column| is_due(net, column, narrow_too)));
+        chosen.extend((0..net.data().columns().len()).filter_map(|column| due(net, column, narrow_too)));
         if chosen.is_empty() {
             return Ok(Report::default());
         }
@@ -41,7 +42,7 @@ impl Sampler for VisibleStates {
             (net.rows(), rng.next_u64(), std::mem::take(&mut net.layers[0].states));
         let (schema, mut rest, mut first_unit) = (net.data().schema(), &mut states[..], 0);
         let jobs = chosen.chunks(chosen.len().div_ceil(16).min(MOST_JOB_COLUMNS)).map(|columns| {
-            let units = first_unit..schema.units_of(columns[columns.len() - 1]).end;
+            let units = first_unit..schema.units_of(columns[columns.len() - 1].0).end;
             first_unit = units.end;
             let (own, later) = std::mem::take(&mut rest).split_at_mut(units.len() * rows);
             rest = later;
@@ -61,39 +62,52 @@ impl Sampler for VisibleStates {
 }
 
 /// It depends only on what this kernel never moves, so skipping is exact.
-fn is_due(net: &NetState, column: usize, narrow_too: bool) -> bool {
-    let units = net.data().schema().units_of(column);
+fn due(net: &NetState, column: usize, narrow_too: bool) -> Option<(usize, bool)> {
+    let mut units = net.data().schema().units_of(column);
     let slack = net.data().columns()[column].coding.typical_slack() / net.visible_deviation(units.start);
-    let can_move = net.open_cells[units.start] > 0 || slack > 0.5 || (slack > 0.0 && narrow_too);
-    can_move
-        && !units.into_iter().any(|index| net.frozen_in(Unit::new(0, index)).contains(Parts::VISIBLE_STATES))
+    let interior_too = slack > 0.5 || (slack > 0.0 && narrow_too);
+    let can_move = interior_too || net.open_cells[units.start] > 0;
+    let is_free =
+        can_move && !units.any(|index| net.frozen_in(Unit::new(0, index)).contains(Parts::VISIBLE_STATES));
+    is_free.then_some((column, interior_too))
 }
 
 /// `states` are those of the visible units from `first_unit` on.
 fn update_columns(
     net: &NetState,
-    columns: &[usize],
+    columns: &[(usize, bool)],
     first_unit: usize,
     states: &mut [f64],
     rng: &mut Stream,
 ) {
     let rows = net.rows();
     parallel::with_scratch(&BUFFERS, |(outputs, cell)| {
-        for block in (0..rows).step_by(LANES).map(|first| first..rows.min(first + LANES)) {
-            outputs.clear();
-            gather(&net.layers[1].outputs, rows, block.clone(), outputs);
-            for &column in columns {
-                let units = net.data().schema().units_of(column);
-                cell.load(&net.layer(0)[units.clone()], outputs, net.inverse_temperature());
-                let (coding, values) =
-                    (&net.data().columns()[column].coding, &net.data().cells(column)[block.clone()]);
-                cell.update(
-                    coding,
-                    values,
-                    &mut states[(units.start - first_unit) * rows + block.start..],
-                    rows,
-                    rng,
-                );
+        for panel in
+            (0..rows).step_by(PANEL_BLOCKS * LANES).map(|first| first..rows.min(first + PANEL_BLOCKS * LANES))
+        {
+            outputs.iter_mut().for_each(Vec::clear);
+            gather(&net.layers[1].outputs, rows, panel.clone(), outputs, |outputs| outputs);
+            for &(column, interior_too) in columns {
+                let (units, coding) =
+                    (net.data().schema().units_of(column), &net.data().columns()[column].coding);
+                let is_due = |value: f64| interior_too || !coding.is_interior(value);
+                let blocks = net.data().cells(column)[panel.clone()]
+                    .chunks(LANES)
+                    .zip(&*outputs)
+                    .zip(panel.clone().step_by(LANES));
+                for ((values, outputs), first) in
+                    blocks.filter(|((values, _), _)| values.iter().any(|&value| is_due(value)))
+                {
+                    cell.load(&net.layer(0)[units.clone()], outputs, net.inverse_temperature());
+                    let cells = values.iter().copied().enumerate().filter(|&(_, value)| is_due(value));
+                    cell.update(
+                        coding,
+                        cells,
+                        &mut states[(units.start - first_unit) * rows + first..],
+                        rows,
+                        rng,
+                    );
+                }
             }
         }
     });
@@ -128,18 +142,18 @@ impl CellBuffers {
         (CellUnits { means: &self.means, deviations: &self.deviations }, &mut self.states)
     }
 
-    /// A Gibbs step in each lane. Unit `u` of lane `l` has its state at `u * stride + l`.
+    /// A Gibbs step in these lanes, which have these values. Unit `u` of lane `l` has its state at `u * stride + l`.
     fn update(
         &mut self,
         coding: &Coding,
-        values: &[f64],
+        cells: impl Iterator<Item = (usize, f64)>,
         states: &mut [f64],
         stride: usize,
         rng: &mut Stream,
     ) {
         // Long runs of one value are common, as in background pixels.
         let mut last = (f64::NAN, Constraint::Missing);
-        for (lane, &value) in values.iter().enumerate() {
+        for (lane, value) in cells {
             if value != last.0 {
                 last = (value, coding.constraint(value));
             }
