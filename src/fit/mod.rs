@@ -21,7 +21,7 @@ use crate::error::{Error, Result, check};
 use crate::net::{Builder, DeepBeliefNet};
 use crate::posterior::Posterior;
 use crate::prior::{CascadingIbp, StructurePrior};
-use crate::sampler::{Sampler, Sweep};
+use crate::sampler::{MOST_CURVE_UNITS, Sampler, Sweep};
 use crate::unit::{Activation, UnitActivation};
 
 const MOST_CHAINS: usize = 1_024;
@@ -106,9 +106,15 @@ impl Fit {
         self.budget
     }
 
-    /// The model that predicts best on the data that we have tried, which [`run`](Self::run) uses.
+    /// The model that predicts best on the data that we have tried, which [`run`](Self::run) uses: a
+    /// cascade of soft rectifiers, or of sigmoids for two or three columns, whose curves and clumps they can trace.
     pub fn default_model(data: Dataset) -> Builder<CascadingIbp, Activation> {
-        DeepBeliefNet::builder(data).activation(Activation::SoftRectified)
+        let is_narrow = (2..=MOST_CURVE_UNITS).contains(&data.schema().visible_units());
+        DeepBeliefNet::builder(data).activation(if is_narrow {
+            Activation::Sigmoid
+        } else {
+            Activation::SoftRectified
+        })
     }
 
     /// Fits the [default model](Self::default_model) with the default sampler.

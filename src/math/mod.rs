@@ -6,5 +6,6 @@ pub(crate) mod gaussian;
 pub(crate) mod groups;
 pub(crate) mod lanes;
 pub(crate) mod parallel;
+pub(crate) mod path;
 pub(crate) mod slices;
 pub(crate) mod special;

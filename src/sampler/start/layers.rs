@@ -1,14 +1,12 @@
-//! A wide, deep starting point, built from the data's correlations one layer at a time.
+//! One layer of a start, from the correlations in the layer below.
 
 use faer::{Mat, MatRef};
 use rand::Rng;
 
-use super::{Hyperparameters, Parameters, Report, Sampler};
-use crate::error::Result;
 use crate::math::components::{Centred, Components, product, varimax};
 use crate::math::groups::Groups;
 use crate::math::slices::mean_and_variance;
-use crate::net::{NetState, Parts, Unit, UnitParameters};
+use crate::net::UnitParameters;
 
 /// A layer this wide, in which this many components stand out, has no few causes to find.
 const MANY_COLUMNS: usize = 256;
@@ -24,67 +22,9 @@ const LOADING_ERRORS: f64 = 4.0;
 /// The deviation of a new unit's states: enough to reach the bends of the built-in activations.
 const STATE_DEVIATION: f64 = 1.5;
 
-/// A warm-up move that gives an empty net a stack of hidden layers, each built from the one below.
-///
-/// Where a few principal components stand out from the noise, they become the next layer, rotated by
-/// varimax to be sparse. Where a wide layer has many, as images do, each new unit instead stands for a
-/// small group of correlated columns.
-///
-/// It acts only in the first step of warm-up, and only if the net has no hidden unit and nothing
-/// frozen. Its exact step does nothing. Births and deaths then revise the widths.
-#[derive(Debug, Clone, Copy)]
-pub struct WideStart {
-    widest: usize,
-}
-
-impl Default for WideStart {
-    fn default() -> Self {
-        Self::at_most(Self::WIDEST)
-    }
-}
-
-impl WideStart {
-    pub(crate) const WIDEST: usize = 640;
-
-    /// With at most this many units in a layer. The default is 640.
-    pub fn at_most(widest: usize) -> Self {
-        Self { widest }
-    }
-
-    /// The most units that the layer above `layer` may be given.
-    fn room(self, net: &NetState, layer: usize, width: usize, edges: usize) -> usize {
-        let (prior, limits) = (net.structure_prior(), net.limits());
-        if layer >= limits.depth || !prior.allows_parents(layer) {
-            return 0;
-        }
-        let narrower = if layer == 0 { 3 * width / 4 } else { width / 2 };
-        let most = self.widest.min(narrower).min(limits.width).min((limits.edges - edges) / width);
-        (0..most).take_while(|&parents| prior.birth_rate(layer, width, parents) > 0.0).count()
-    }
-
-    fn grow(self, net: &mut NetState, rng: &mut dyn Rng) -> Result<()> {
-        let (mut layers, mut states) = (vec![net.layer(0).to_vec()], vec![Vec::new()]);
-        loop {
-            let (layer, edges) =
-                (layers.len() - 1, layers.iter().flatten().map(|unit| unit.parents.len()).sum());
-            let below = if layer == 0 { &net.layers[0].states } else { &states[layer] };
-            let below = MatRef::from_column_major_slice(below, net.rows(), layers[layer].len());
-            let room = self.room(net, layer, below.ncols(), edges);
-            let Some(directions) = connect(&mut layers[layer], below, room, rng) else { break };
-            states.push(states_along(below, directions.as_ref()));
-            layers.push(vec![UnitParameters::new(0.0, layers[0][0].precision); directions.ncols()]);
-        }
-        if layers.len() > 1 {
-            net.replace_all(layers, states, rng)?;
-            net.step(&mut Parameters::always_jointly().then(Hyperparameters).repeated(3), rng)?;
-        }
-        Ok(())
-    }
-}
-
 /// Joins the units, whose states are `below`, to at most `room` parents by edges of weight 0.
 /// Gives the direction that each parent is to follow, if there is to be any.
-fn connect(
+pub(super) fn connect(
     units: &mut [UnitParameters],
     below: MatRef<'_, f64>,
     room: usize,
@@ -136,7 +76,7 @@ fn connect(
 }
 
 /// The standardised scores of the rows, one direction after another.
-fn states_along(below: MatRef<'_, f64>, directions: MatRef<'_, f64>) -> Vec<f64> {
+pub(super) fn states_along(below: MatRef<'_, f64>, directions: MatRef<'_, f64>) -> Vec<f64> {
     let (scores, mut states) =
         (product(below, directions), Vec::with_capacity(below.nrows() * directions.ncols()));
     for scores in (0..scores.ncols()).map(|direction| scores.col_as_slice(direction)) {
@@ -147,22 +87,4 @@ fn states_along(below: MatRef<'_, f64>, directions: MatRef<'_, f64>) -> Vec<f64>
         states.extend(scores.iter().map(|score| scale * (score - mean)));
     }
     states
-}
-
-impl Sampler for WideStart {
-    fn step(&mut self, _net: &mut NetState, _rng: &mut dyn Rng) -> Result<Report> {
-        Ok(Report::default())
-    }
-
-    fn warm_up_step(&mut self, net: &mut NetState, progress: f64, rng: &mut dyn Rng) -> Result<Report> {
-        let is_free = |index| net.frozen_in(Unit::new(0, index)).is_empty();
-        if progress == 0.0 && net.depth() == 0 && (0..net.width(0)).all(is_free) {
-            self.grow(net, rng)?;
-        }
-        Ok(Report::default())
-    }
-
-    fn moves(&self) -> Parts {
-        Parts::empty()
-    }
 }
