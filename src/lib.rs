@@ -1,4 +1,44 @@
-//! Learns the structure of deep, sparse belief networks.
+//! Learns the structure of deep, sparse belief networks: how many hidden layers, how wide, which edges,
+//! and how each unit behaves. It implements the cascading Indian buffet process of Adams, Wallach and
+//! Ghahramani (2010), with exact samplers.
+//!
+//! ```
+//! use cibp::prelude::*;
+//!
+//! let mut rng = StdRng::seed_from_u64(1);
+//! let table = DMatrix::from_fn(100, 4, |row, column| (row as f64 + 0.3 * column as f64).sin());
+//! let data = Dataset::from_matrix(&table)?; // NaN marks a missing cell
+//! let mut net = DeepBeliefNet::builder(data)
+//!     .prior(CascadingIbp::new(1.0, 1.0)?)
+//!     .activation(Sigmoid)
+//!     .build(&mut rng)?;
+//!
+//! let mut sampler = Sweep::default(); // any Sampler
+//! net.warm_up(&mut sampler, 200, &mut rng)?; // optional; the only place for inexact moves
+//!
+//! let mut posterior = Posterior::new();
+//! for sweep in 0..200 {
+//!     net.step(&mut sampler, &mut rng)?; // exact; says what moved
+//!     if sweep % 20 == 0 {
+//!         posterior.keep(&net)?;
+//!     }
+//! }
+//! println!("hidden widths: {:?}", net.hidden_widths());
+//! let new_row = DMatrix::from_row_slice(1, 4, &[0.0, 0.3, f64::NAN, 0.8]);
+//! println!("{}", posterior.impute(&new_row, &mut rng)?.mean());
+//! # Ok::<(), cibp::Error>(())
+//! ```
+//!
+//! | To | See |
+//! | --- | --- |
+//! | fit in one call | [`fit::Fit`] |
+//! | impute, simulate or score rows | [`posterior::Posterior`] |
+//! | read or edit a net | [`net::NetState`] |
+//! | plug in your own parts | [`Sampler`], [`UnitActivation`], [`prior::StructurePrior`] |
+//! | use the buffet processes alone | [`prior`] |
+//! | check exactness and convergence | [`diagnostics`] |
+//!
+//! The manual is in the repository's `docs` folder.
 
 mod error;
 mod math;
@@ -38,4 +78,35 @@ pub mod prelude {
     pub use crate::prior::{CascadingIbp, Ibp};
     pub use crate::sampler::{Report, Sampler, Sweep};
     pub use crate::unit::{Rectified, Sigmoid, UnitActivation};
+}
+
+/// Compiles and runs the code in the README and the manual.
+#[cfg(all(
+    doctest,
+    feature = "checkpoint",
+    feature = "csv",
+    feature = "npy",
+    feature = "pictures",
+    feature = "proptest"
+))]
+mod manual {
+    macro_rules! pages {
+        ($($name:ident: $path:literal,)+) => {
+            $(#[doc = include_str!(concat!("../", $path))] mod $name {})+
+        };
+    }
+    pages! {
+        readme: "README.md",
+        checkpoints: "docs/checkpoints.md",
+        convergence: "docs/convergence.md",
+        data: "docs/data.md",
+        extending: "docs/extending.md",
+        files: "docs/files.md",
+        getting_started: "docs/getting-started.md",
+        limits: "docs/limits.md",
+        model: "docs/model.md",
+        priors: "docs/priors.md",
+        queries: "docs/queries.md",
+        sampler: "docs/sampler.md",
+    }
 }
