@@ -139,10 +139,11 @@ impl Error {
 
     /// Whether a proposal fell outside the net's limits, which a kernel treats as a rejection.
     pub fn is_past_limit(&self) -> bool {
-        matches!(
-            self,
-            Self::Prior(_) | Self::PrecisionOutOfBounds { .. } | Self::HyperparametersOutOfBounds { .. }
-        )
+        match self {
+            Self::Prior(error) => error.is_past_limit(),
+            Self::PrecisionOutOfBounds { .. } | Self::HyperparametersOutOfBounds { .. } => true,
+            _ => false,
+        }
     }
 }
 

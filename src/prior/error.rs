@@ -56,6 +56,21 @@ pub enum PriorError {
     HyperparameterBound { layer: Option<usize> },
 }
 
+impl PriorError {
+    /// Whether a size or a drawn hyperparameter is past its limit, as opposed to something being invalid.
+    pub fn is_past_limit(&self) -> bool {
+        matches!(
+            self,
+            Self::TooDeep { .. }
+                | Self::TooWide { .. }
+                | Self::TooManyEdges { .. }
+                | Self::TooManyCustomers { .. }
+                | Self::TooLarge { .. }
+                | Self::HyperparameterBound { .. }
+        )
+    }
+}
+
 /// The range of every positive parameter. Products and quotients of three of them stay finite.
 pub(super) const POSITIVE: RangeInclusive<f64> = 1e-100..=1e100;
 

@@ -78,3 +78,11 @@ fn a_fit_says_when_it_keeps_hitting_a_limit() {
     assert!(keeps_hitting(Limits { depth: 0, ..ample }));
     assert!(keeps_hitting(Limits { edges: 3, ..ample }));
 }
+
+#[test]
+fn an_invalid_prior_is_not_past_a_limit() {
+    assert!(!Error::from(CascadingIbp::new(-1.0, 1.0).unwrap_err()).is_past_limit());
+    assert!(!Error::from(PriorError::Childless { layer: 1, unit: 0 }).is_past_limit());
+    assert!(Error::from(PriorError::TooDeep { depth: 2, limit: 1 }).is_past_limit());
+    assert!(Error::from(PriorError::HyperparameterBound { layer: None }).is_past_limit());
+}
