@@ -38,7 +38,7 @@ pub trait UnitActivation: Debug + Send + Sync + 'static {
     /// f(x), which must be finite for every finite x.
     fn output(&self, x: f64) -> f64;
 
-    /// f′(x), or `None` everywhere if f has no useful derivative.
+    /// f′(x), which must be finite too, or `None` everywhere if f has no useful derivative.
     fn slope(&self, _x: f64) -> Option<f64> {
         None
     }

@@ -128,10 +128,9 @@ fn a_slope_of_nan_is_named_too() {
     let activation = Fragile { only_slope: true, ..Fragile::default() };
     let mut net = net_of(activation.clone());
     activation.set_broken(true);
-    assert_names(
-        net.step(&mut Sweep::default(), &mut rng(2)).unwrap_err(),
-        "kernel HiddenStates failed: unit ",
-    );
+    let error = net.step(&mut Sweep::default(), &mut rng(2)).unwrap_err();
+    assert_names(&error, "kernel HiddenStates failed: unit ");
+    assert_names(&error, "the slope NaN");
     net.validate().unwrap();
 }
 

@@ -3,7 +3,7 @@
 use fearless_simd::Simd;
 
 use super::draws::Draws;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::math::draw;
 use crate::math::lanes::{Lanes, Wide};
 use crate::net::Unit;
@@ -137,7 +137,14 @@ impl<S: Simd> Site<S> {
         let forth = self.state.reload(draws.normals());
         let (_, deviation, distance) = self.linearised(activation);
         let jump = (distance * stride + forth * jitter) * deviation;
-        let (proposal, ln_children) = self.moved_to(self.state + jump, activation, unit, draws.live)?;
+        let (proposal, ln_children) = match self.moved_to(self.state + jump, activation, unit, draws.live) {
+            Ok(moved) => moved,
+            Err(error) => {
+                let (states, outputs) = (self.state.store(), self.output.store());
+                return Err(slope_fault(activation, unit, &states[..draws.live], &outputs[..draws.live])
+                    .unwrap_or(error));
+            }
+        };
         let (root, _, distance) = proposal.linearised(activation);
         let back = (jump * root + distance * stride) * jitter.recip();
         let ln_gain = ln_children + (self.noise * self.noise - proposal.noise * proposal.noise) * 0.5;
@@ -200,4 +207,17 @@ impl<S: Simd> Site<S> {
         self.decide(&proposal, self.state.constant(1.0), draws);
         Ok(())
     }
+}
+
+/// A slope that is not finite shows only later, in the output of the proposal that it aimed.
+#[cold]
+fn slope_fault(
+    activation: &dyn UnitActivation,
+    unit: Unit,
+    states: &[f64],
+    outputs: &[f64],
+) -> Option<Error> {
+    let mut slopes = vec![0.0; states.len()];
+    activation.slopes(states, outputs, &mut slopes);
+    unit.all_finite("slope", &slopes).err()
 }
