@@ -24,6 +24,8 @@ pub(crate) struct Chain<P, A, S> {
     pub sweeps: u64,
     /// The exact ones among them.
     pub exact_sweeps: u64,
+    /// It can be true with no exact sweep, if the first one failed.
+    pub warm_up_has_ended: bool,
     pub report: Report,
     pub kept: Posterior<A>,
     pub trace: Trace,
@@ -37,6 +39,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
             rng,
             sweeps: 0,
             exact_sweeps: 0,
+            warm_up_has_ended: false,
             report: Report::default(),
             kept: Posterior::new(),
             trace: Trace::new(),
@@ -81,7 +84,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
         let warmed =
             if self.sweeps == 0 { 0.0 } else { self.progress(fit.budget, clock()) } / fit.warm_up_share;
         let is_last = fit.budget == Budget::Sweeps(self.sweeps + 1);
-        if warmed < 1.0 && self.exact_sweeps == 0 && !is_last {
+        if warmed < 1.0 && !self.warm_up_has_ended && !is_last {
             self.report += Phase::WarmUp(warmed).run(&mut self.sampler, &mut self.net, &mut self.rng)?;
             self.sweeps += 1;
             return Ok(());
@@ -100,9 +103,10 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
     }
 
     /// Ends warm-up if need be.
-    pub fn exact_sweep(&mut self) -> Result<()> {
-        if self.exact_sweeps == 0 {
+    fn exact_sweep(&mut self) -> Result<()> {
+        if !self.warm_up_has_ended {
             self.sampler.end_warm_up();
+            self.warm_up_has_ended = true;
         }
         self.report += self.net.step(&mut self.sampler, &mut self.rng)?;
         self.sweeps += 1;

@@ -125,6 +125,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone> ChainForm<'_, P, Probed<Vec<A
         Ok(Chain {
             sweeps,
             exact_sweeps,
+            warm_up_has_ended: exact_sweeps > 0,
             report,
             kept,
             trace: trace.into_owned(),

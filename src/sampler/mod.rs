@@ -81,7 +81,8 @@ pub trait Sampler {
         self.step(net, rng)
     }
 
-    /// Called once after the last warm-up step.
+    /// Called once after the last warm-up step. A run that was saved before its first exact step
+    /// succeeded calls it on the restored sampler too.
     fn end_warm_up(&mut self) {}
 
     /// The name in errors and statistics. The default is the type's.

@@ -74,6 +74,30 @@ fn a_run_goes_on_after_its_kernel_fails() {
     assert!(failures > 0 && run.sweeps() == 120 && run.posterior().is_ok());
 }
 
+/// Fails every exact step, and says how often its warm-up has been ended.
+#[derive(Clone)]
+struct CountsEnds(usize);
+
+impl Sampler for CountsEnds {
+    fn step(&mut self, _: &mut NetState, _: &mut dyn Rng) -> cibp::Result<Report> {
+        Err(Error::custom(format!("ends: {}", self.0)))
+    }
+
+    fn end_warm_up(&mut self) {
+        self.0 += 1;
+    }
+}
+
+#[test]
+fn warm_up_ends_once_even_if_the_first_exact_sweep_fails() {
+    let model = Fit::default_model(Dataset::from_matrix(&one_factor(20, 3, 1)).unwrap());
+    let mut run =
+        Fit::new().chains(1).warm_up_share(0.0).start_with(model, CountsEnds(0), &mut rng(1)).unwrap();
+    for _ in 0..3 {
+        assert_names(run.advance().unwrap_err(), "ends: 1");
+    }
+}
+
 /// A sigmoid that gives NaN while it is broken: as its output, or else only as its slope.
 #[derive(Debug, Clone, Default)]
 struct Fragile {
