@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use cibp::diagnostics::Trace;
-use cibp::io::pictures::{NetDrawing, plot_traces};
+use cibp::io::pictures::{NetDrawing, TraceLabels, plot_traces_with};
 use cibp::prior::{CascadingIbp, IbpStack, Limits, PriorError};
 use cibp::rand::SeedableRng;
 use cibp::rand::rngs::StdRng;
@@ -81,7 +81,8 @@ fn write_gallery(out: &Path, rng: &mut StdRng) -> Result<(), Box<dyn Error>> {
     }
     let traces = (0..NETS).map(|_| trace_widths(rng)).collect::<Result<Vec<_>, _>>()?;
     page += &format!("<h2>The first {TRACED_LAYERS} layers from {TRACED_VISIBLE} visible units</h2>\n");
-    page += &save(out, "widths.svg", &plot_traces(&traces))?;
+    let labels = TraceLabels { step: "layer", first_step: 0, line: "cascade" };
+    page += &save(out, "widths.svg", &plot_traces_with(&traces, labels))?;
     Ok(fs::write(out.join("index.html"), page)?)
 }
 

@@ -12,4 +12,4 @@ mod traces;
 pub use error::PictureError;
 pub use grid::{ImageGrid, Scale};
 pub use net::NetDrawing;
-pub use traces::plot_traces;
+pub use traces::{TraceLabels, plot_traces, plot_traces_with};

@@ -1,7 +1,7 @@
 //! Line plots of traces.
 
 use super::colour::{finite_range, share_of_range};
-use super::svg::Svg;
+use super::svg::{CHARACTER_WIDTH, Svg};
 use crate::diagnostics::{Trace, brief};
 
 const LEFT: f64 = 84.0;
@@ -10,6 +10,23 @@ const PLOT_HEIGHT: f64 = 90.0;
 const TITLE_HEIGHT: f64 = 30.0;
 /// From Okabe and Ito's palette for colour-blind readers.
 const CHAIN_COLOURS: [&str; 6] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"];
+
+/// What a plot calls the steps and the lines of its traces. The default is draws from 1, and chains.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct TraceLabels<'a> {
+    /// What the horizontal axis counts.
+    pub step: &'a str,
+    /// The number of a trace's first entry.
+    pub first_step: usize,
+    /// What one trace is, in the legend.
+    pub line: &'a str,
+}
+
+impl Default for TraceLabels<'_> {
+    fn default() -> Self {
+        Self { step: "draw", first_step: 1, line: "chain" }
+    }
+}
 
 /// An SVG document with one panel for each statistic and one line for each chain.
 ///
@@ -23,6 +40,21 @@ const CHAIN_COLOURS: [&str; 6] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#
 /// assert!(cibp::io::pictures::plot_traces(&[trace]).contains(">depth<"));
 /// ```
 pub fn plot_traces(traces: &[Trace]) -> String {
+    plot_traces_with(traces, TraceLabels::default())
+}
+
+/// [`plot_traces`] for traces that are not chains of draws.
+///
+/// ```
+/// use cibp::io::pictures::{TraceLabels, plot_traces_with};
+///
+/// let mut trace = cibp::diagnostics::Trace::new();
+/// [50.0, 9.0, 4.0].into_iter().for_each(|width| trace.record([("width", width)]));
+/// let svg = plot_traces_with(&[trace], TraceLabels { step: "layer", first_step: 0, line: "cascade" });
+/// assert!([">layer 0<", ">2<", ">cascade 1<"].iter().all(|label| svg.contains(label)));
+/// ```
+pub fn plot_traces_with(traces: &[Trace], labels: TraceLabels<'_>) -> String {
+    let TraceLabels { step, first_step, line } = labels;
     let names = Trace::names_in(traces);
     let draws = traces.iter().map(Trace::len).max().unwrap_or(0);
     let bottom = names.len() as f64 * (TITLE_HEIGHT + PLOT_HEIGHT);
@@ -33,12 +65,14 @@ pub fn plot_traces(traces: &[Trace]) -> String {
         let chains: Vec<_> = traces.iter().map(|trace| trace.values(name)).collect();
         draw_panel(&mut svg, top, &chains, draws);
     }
-    svg.text((LEFT, bottom + 16.0), "", "draw 1");
-    svg.text((LEFT + PLOT_WIDTH, bottom + 16.0), r#"text-anchor="end""#, &draws.to_string());
+    let last_step = first_step.saturating_add(draws).saturating_sub(1);
+    svg.text((LEFT, bottom + 16.0), "", &format!("{step} {first_step}"));
+    svg.text((LEFT + PLOT_WIDTH, bottom + 16.0), r#"text-anchor="end""#, &last_step.to_string());
+    let legend_step = CHARACTER_WIDTH * (line.chars().count() + 6) as f64;
     for (chain, colour) in CHAIN_COLOURS.iter().enumerate().take(traces.len()) {
         let repeats = if chain + CHAIN_COLOURS.len() < traces.len() { ", …" } else { "" };
-        let place = (LEFT + 80.0 * chain as f64, bottom + 35.0);
-        svg.text(place, &format!(r#"fill="{colour}""#), &format!("chain {}{repeats}", chain + 1));
+        let place = (LEFT + legend_step * chain as f64, bottom + 35.0);
+        svg.text(place, &format!(r#"fill="{colour}""#), &format!("{line} {}{repeats}", chain + 1));
     }
     svg.finish()
 }
