@@ -4,7 +4,7 @@
 
 #[path = "common/images.rs"]
 mod images;
-#[path = "impute/progress.rs"]
+#[path = "common/progress.rs"]
 mod progress;
 
 use std::path::PathBuf;

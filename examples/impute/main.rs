@@ -7,6 +7,7 @@
 mod arrays;
 mod files;
 mod fitting;
+#[path = "../common/progress.rs"]
 mod progress;
 mod report;
 mod tables;
