@@ -5,8 +5,6 @@ mod coding;
 mod column;
 mod dataset;
 mod error;
-#[cfg(feature = "checkpoint")]
-mod fingerprint;
 mod infer;
 #[cfg(test)]
 mod infer_tests;
@@ -25,8 +23,6 @@ pub(crate) use coding::{Coding, Constraint, Measure};
 pub use column::Column;
 pub use dataset::Dataset;
 pub use error::DataError;
-#[cfg(feature = "checkpoint")]
-pub(crate) use fingerprint::Fingerprint;
 pub use schema::{Rows, Schema};
 pub use spec::{ColumnKind, ColumnSpec};
 pub use table::{Table, Values};

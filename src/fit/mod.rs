@@ -1,6 +1,8 @@
 //! A whole fit in one call: warm-up, thinning, chains and a budget, built on [`step`](crate::net::NetState::step).
 
 mod chain;
+#[cfg(feature = "checkpoint")]
+mod fingerprint;
 mod plan;
 mod run;
 #[cfg(feature = "serde")]

@@ -8,8 +8,9 @@ use rand::Rng;
 use serde::{Deserialize, Serialize};
 
 use super::chain::Chain;
+use super::fingerprint::Fingerprint;
 use super::{Fit, Run};
-use crate::data::{Dataset, Fingerprint};
+use crate::data::Dataset;
 use crate::diagnostics::Trace;
 use crate::error::{Error, Result, check};
 use crate::math::parallel::Stream;

@@ -23,6 +23,8 @@ mod joint;
 mod limits;
 mod matrix;
 mod matrix_prior;
+#[cfg(feature = "serde")]
+mod saved;
 mod stack;
 mod sticks;
 #[cfg(feature = "proptest")]
@@ -31,8 +33,6 @@ mod structure;
 mod structure_prior;
 mod urn;
 mod widths;
-#[cfg(feature = "serde")]
-mod wire;
 
 #[doc(inline)]
 pub use cascade::CascadingIbp;

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Column, Dataset, Schema};
+use crate::data::{Column, Dataset, Schema};
 use crate::error::{Error, Result, check};
 
 /// Cells hashed at a time.
 const CHUNK: usize = 1_024;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Fingerprint {
+pub(super) struct Fingerprint {
     columns: Arc<Schema>,
     rows: usize,
     checksums: Vec<u32>,
