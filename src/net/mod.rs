@@ -7,10 +7,12 @@ mod density;
 mod edit;
 mod growth;
 mod hyper;
+mod install;
 mod invariants;
 mod moments;
 mod network;
 mod parts;
+mod price;
 mod rows;
 #[cfg(feature = "serde")]
 mod saved;

@@ -1,0 +1,70 @@
+//! The change in density that an edit has made, from its log.
+
+use super::change::Change;
+use super::{Edit, Unit, UnitId};
+
+/// The part of a unit's log density that a change can alter.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Term {
+    Whole,
+    Parameters,
+    Row(usize),
+}
+
+impl Edit<'_> {
+    /// The change in [`ln_joint`](super::NetState::ln_joint) since the edit began. It reads only the units
+    /// that the edit touches, and for a state in one row only that row.
+    pub fn ln_density_change(&mut self) -> f64 {
+        let (mut touched, mut redo, mut restructured) = (Vec::new(), Vec::new(), false);
+        while let Some(change) = self.undo.pop() {
+            let before = self.edges;
+            self.list_touched(&change, &mut touched);
+            redo.push(self.net.apply(change));
+            restructured |= before != self.edges;
+        }
+        // Sorted, a unit's whole term comes first and takes in its other terms.
+        touched.sort_unstable();
+        touched.dedup_by(|next, kept| next == kept || (next.0, next.1, Term::Whole) == *kept);
+        let before = self.ln_terms(&touched, restructured);
+        redo.into_iter().rev().for_each(|change| self.record(change));
+        Some(self.ln_terms(&touched, restructured) - before)
+            .filter(|change| !change.is_nan())
+            .unwrap_or(f64::NEG_INFINITY)
+    }
+
+    fn list_touched(&self, change: &Change, touched: &mut Vec<(usize, UnitId, Term)>) {
+        let named = |unit: Unit, term| (unit.layer, self.ids(unit.layer)[unit.index], term);
+        let family = |unit, term| {
+            self.children(unit).map(|(child, _)| child).chain([unit]).map(move |unit| named(unit, term))
+        };
+        match *change {
+            Change::Bias(unit, _) | Change::Precision(unit, _) | Change::Weight { child: unit, .. } => {
+                touched.push(named(unit, Term::Whole))
+            }
+            Change::State { unit, row, .. } => touched.extend(family(unit, Term::Row(row))),
+            Change::States(unit, _) => touched.extend(family(unit, Term::Whole)),
+            Change::Hyper { layer, .. } => {
+                touched.extend(self.ids(layer).iter().map(|&id| (layer, id, Term::Parameters)))
+            }
+            Change::Push { layer, id, .. } => touched.push((layer, id, Term::Whole)),
+            Change::Pop { layer } => {
+                touched.push(named(Unit::new(layer, self.width(layer) - 1), Term::Whole))
+            }
+            Change::Swap { .. } => {}
+        }
+    }
+
+    fn ln_terms(&self, touched: &[(usize, UnitId, Term)], restructured: bool) -> f64 {
+        let ln_term = |&(layer, id, term): &(usize, UnitId, Term)| {
+            let unit = Unit::new(layer, self.ids(layer).iter().position(|&own| own == id)?);
+            let precision = self.power_in(layer) * self.layer(layer)[unit.index].precision;
+            Some(match term {
+                Term::Whole => self.ln_parameters(unit) + self.ln_states(unit, self.inverse_temperature),
+                Term::Parameters => self.ln_parameters(unit),
+                Term::Row(row) => -0.5 * precision * self.squared_error(unit, row..row + 1),
+            })
+        };
+        let structure = if restructured { self.ln_structure() } else { 0.0 };
+        touched.iter().filter_map(ln_term).sum::<f64>() + structure + self.ln_hyperparameters()
+    }
+}
