@@ -74,7 +74,6 @@ impl Drop for Edit<'_> {
 
 /// Errors, for every method that edits: the unit does not exist, the part is frozen, a value is not
 /// finite, or a limit would be broken (see [`Error::is_past_limit`](crate::Error::is_past_limit)).
-#[allow(clippy::missing_errors_doc)]
 impl Edit<'_> {
     /// Keeps the changes.
     pub fn commit(mut self) {

@@ -176,13 +176,11 @@ impl<A: UnitActivation + Clone> Posterior<A> {
     }
 
     /// See [`Query::impute`].
-    #[allow(clippy::missing_errors_doc)]
     pub fn impute<R: Rng + ?Sized>(&self, rows: &impl Rows, rng: &mut R) -> Result<Imputation> {
         self.query().impute(rows, rng)
     }
 
     /// See [`Query::complete`].
-    #[allow(clippy::missing_errors_doc)]
     pub fn complete<R: Rng + ?Sized>(
         &self,
         rows: &impl Rows,
@@ -193,19 +191,16 @@ impl<A: UnitActivation + Clone> Posterior<A> {
     }
 
     /// See [`Query::fantasies`].
-    #[allow(clippy::missing_errors_doc)]
     pub fn fantasies<R: Rng + ?Sized>(&self, count: usize, rng: &mut R) -> Result<DMatrix<f64>> {
         self.query().fantasies(count, rng)
     }
 
     /// See [`Query::ln_density`].
-    #[allow(clippy::missing_errors_doc)]
     pub fn ln_density<R: Rng + ?Sized>(&self, rows: &impl Rows, rng: &mut R) -> Result<Vec<Estimate>> {
         self.query().ln_density(rows, rng)
     }
 
     /// See [`Query::dependence`].
-    #[allow(clippy::missing_errors_doc)]
     pub fn dependence<R: Rng + ?Sized>(&self, columns: &[usize], rng: &mut R) -> Result<Dependence> {
         self.query().dependence(columns, rng)
     }
