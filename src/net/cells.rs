@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use nalgebra::DMatrix;
 use rand::Rng;
 
 use super::network::add_noise;
@@ -27,8 +28,40 @@ impl NetState {
         Ok(CellDistribution { column: &self.data.columns()[column], means, deviations })
     }
 
+    /// The log density that other `cells` would have, given the hidden states: the sum of every
+    /// [`cell`](Self::cell)'s. It is the net's term in an outer Metropolis step that changes the
+    /// cells; follow an acceptance with [`set_cells`](Self::set_cells).
+    ///
+    /// ```
+    /// use cibp::prelude::*;
+    ///
+    /// let mut rng = StdRng::seed_from_u64(1);
+    /// let cells = DMatrix::from_fn(20, 3, |row, column| ((row + column) as f64).sin());
+    /// let data = Dataset::from_matrix_as(cells.clone(), ColumnSpec::raw())?;
+    /// let mut net = DeepBeliefNet::builder(data).build(&mut rng)?;
+    /// assert!((net.ln_density_of_cells(&cells)? - net.ln_likelihood()).abs() < 1e-9);
+    ///
+    /// let shifted = cells.add_scalar(rng.random_range(-0.1..0.1));
+    /// if rng.random::<f64>().ln() < net.ln_density_of_cells(&shifted)? - net.ln_density_of_cells(&cells)? {
+    ///     net.set_cells(&shifted, &mut rng)?;
+    /// }
+    /// # Ok::<(), cibp::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the matrix has another shape than the data. A value that its column cannot hold gives −∞.
+    pub fn ln_density_of_cells(&self, cells: &DMatrix<f64>) -> Result<f64> {
+        let rows = check::length("rows", cells.nrows(), self.rows())?;
+        check::length("columns", cells.ncols(), self.data.columns().len())?;
+        cells
+            .iter()
+            .enumerate()
+            .map(|(at, &value)| Ok(self.cell(at % rows, at / rows)?.ln_density(value)))
+            .sum()
+    }
+
     /// The cells as the chain now has them: the data, with each missing cell at its present draw.
-    pub fn completed_cells(&self) -> nalgebra::DMatrix<f64> {
+    pub fn completed_cells(&self) -> DMatrix<f64> {
         let drawn = self.data.schema.values(&self.layers[0].states, self.rows());
         self.data.values.zip_map(&drawn, |observed, drawn| if observed.is_nan() { drawn } else { observed })
     }
