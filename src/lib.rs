@@ -77,7 +77,7 @@ pub mod prelude {
     pub use crate::posterior::Posterior;
     pub use crate::prior::{CascadingIbp, Ibp};
     pub use crate::sampler::{Report, Sampler, Sweep};
-    pub use crate::unit::{Rectified, Sigmoid, UnitActivation};
+    pub use crate::unit::{Activation, Rectified, Sigmoid, UnitActivation};
 }
 
 /// Compiles and runs the code in the README and the manual.

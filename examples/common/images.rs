@@ -7,7 +7,6 @@ use std::time::Duration;
 use cibp::io::pictures::{ImageGrid, NetDrawing, Scale, plot_traces};
 use cibp::posterior::Representative;
 use cibp::prelude::*;
-use cibp::unit::Activation;
 
 use crate::progress::Progress;
 

@@ -6,7 +6,6 @@
 //! ```
 //! use cibp::io::posterior;
 //! use cibp::prelude::*;
-//! use cibp::unit::Activation;
 //!
 //! # let folder = tempfile::tempdir()?;
 //! # let path = folder.path().join("fitted.cibp");
@@ -39,7 +38,8 @@ pub fn save<A: UnitActivation + Serialize>(
     envelope::save(path.as_ref(), SavedKind::Posterior, posterior)
 }
 
-/// Reads a posterior, and checks every draw.
+/// Reads a posterior, and checks every draw. `A` must be the type that was saved, which is
+/// [`Activation`](crate::unit::Activation) for a [`Fit::run`](crate::fit::Fit::run).
 ///
 /// # Errors
 /// If the file cannot be read, is past the default [`SizeLimit`], is damaged, holds something else or

@@ -39,6 +39,9 @@ use crate::unit::{Sigmoid, UnitActivation};
 /// A draw holds a net's structure and parameters, and the hidden states of at most 2,048 training
 /// rows, from which chains for new rows start.
 ///
+/// `A` is the net's activation: [`Sigmoid`] from the builder's defaults, but
+/// [`Activation`](crate::unit::Activation) from [`Fit::run`](crate::fit::Fit::run).
+///
 /// ```
 /// use cibp::prelude::*;
 ///

@@ -9,7 +9,6 @@ use cibp::io::{SavedFileError, posterior};
 use cibp::net::{Hyper, Hyperpriors};
 use cibp::prelude::*;
 use cibp::prior::Limits;
-use cibp::unit::Activation;
 use tempfile::NamedTempFile;
 
 use crate::runs::{Rationed, run_out, small_fit, unfinished_run};

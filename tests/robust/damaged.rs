@@ -6,7 +6,6 @@ use std::path::Path;
 use cibp::io::checkpoint::{self, Checkpoint};
 use cibp::io::{SavedFileError, posterior};
 use cibp::prelude::*;
-use cibp::unit::Activation;
 use rand::seq::IndexedRandom;
 use tempfile::NamedTempFile;
 

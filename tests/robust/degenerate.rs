@@ -7,7 +7,6 @@ use cibp::Error;
 use cibp::data::DataError;
 use cibp::posterior::Imputation;
 use cibp::prelude::*;
-use cibp::unit::Activation;
 
 use crate::support::{mixed_data, mixed_table, one_factor, rng};
 

@@ -3,7 +3,6 @@
 use cibp::Error;
 use cibp::fit::Run;
 use cibp::prelude::*;
-use cibp::unit::Activation;
 
 use crate::support::{mixed_data, rng};
 

@@ -2,7 +2,6 @@
 
 use cibp::net::{Hyperpriors, Network};
 use cibp::prelude::*;
-use cibp::unit::Activation;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
