@@ -108,8 +108,8 @@ impl Fit {
         self.budget
     }
 
-    /// The model that predicts best on the data that we have tried, which [`run`](Self::run) uses: a
-    /// cascade of soft rectifiers, or of sigmoids for two or three columns, whose curves and clumps they can trace.
+    /// The model that [`run`](Self::run) uses: a cascade of soft rectifiers, or of sigmoids for two or
+    /// three visible units, whose curves and clumps they can trace.
     pub fn default_model(data: Dataset) -> Builder<CascadingIbp, Activation> {
         let is_narrow = (2..=MOST_CURVE_UNITS).contains(&data.schema().visible_units());
         DeepBeliefNet::builder(data).activation(if is_narrow {

@@ -128,7 +128,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Clone + Send> Ru
         if posterior.is_empty() { Err(Error::NoDraws) } else { Ok(posterior) }
     }
 
-    /// Each chain's trace since warm-up, thinned to at most 400 entries.
+    /// Each chain's trace since warm-up, thinned to at most 400 entries and one for every four sweeps.
     pub fn traces(&self) -> Vec<Trace> {
         self.chains.iter().map(|chain| chain.trace.clone()).collect()
     }

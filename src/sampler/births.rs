@@ -15,8 +15,12 @@ use crate::net::{Edit, NetState, Parts, Unit};
 /// the layer's S single-child parents. The structure's share of a birth's ratio is λK/(S + 1).
 ///
 /// By default the newborn takes over part of its child's noise, and its states are integrated out
-/// row by row on a random grid, so births are accepted however many rows there are. An attempt costs
-/// about 17 activations a row. `docs/sampler.md` derives the ratio.
+/// row by row on a random grid, so births are accepted however many rows there are.
+///
+/// **Cost.** About 17 activations a row for each attempt. A step makes from 2 to 16 in each layer.
+///
+/// **Source.** Adams, Wallach and Ghahramani (2010), with their ratio corrected. `docs/sampler.md`
+/// derives it, and the split of the noise.
 #[derive(Debug, Clone, Default)]
 pub struct Births {
     from_prior: bool,

@@ -24,9 +24,13 @@ const FREE_PAIRS: f64 = 16_384.0;
 /// child's bias integrated out.
 ///
 /// If the weight's conditional is N(L/P, 1/P) and its prior N(μ, 1/ρ), the edge's odds are the
-/// prior's times √(ρ/P) exp(L²/2P − ρμ²/2). A scan costs one matrix product, rows × children ×
-/// parents, and then never touches the rows. On a sparse net, warm-up lowers the share of steps
-/// that scan, so that the cost follows the number of edges.
+/// prior's times √(ρ/P) exp(L²/2P − ρμ²/2).
+///
+/// **Cost.** A scan takes one matrix product, rows × children × parents, and then never touches the
+/// rows. On a sparse net, warm-up lowers the share of steps that scan, so that the cost follows the
+/// number of edges.
+///
+/// **Source.** The Gibbs step of Adams, Wallach and Ghahramani (2010), collapsed as in `docs/sampler.md`.
 #[derive(Debug, Clone)]
 pub struct Edges {
     scan_chance: f64,

@@ -10,7 +10,14 @@ use crate::net::{Hyper, LayerPriors, NetState, Parts, UnitParameters};
 
 /// Updates each occupied layer's priors by slice sampling, the global values that tie them from
 /// their Gaussian conditionals, and the structure prior's own hyperparameters by its own
-/// [`update`](crate::prior::StructurePrior::update). It costs one pass over the parameters.
+/// [`update`](crate::prior::StructurePrior::update).
+///
+/// A layer's value is normal around the global one, on the log scale if it is positive: see
+/// [`TiedPrior`](crate::net::TiedPrior).
+///
+/// **Cost.** One pass over the parameters.
+///
+/// **Source.** Neal (2003) for the slice step.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Hyperparameters;
 

@@ -25,9 +25,12 @@ thread_local!(static BUFFERS: Cell<Buffers> = Cell::default());
 /// Draws each unit's weights and bias from their Gaussian conditional, and then its precision from
 /// Gamma(shape + N/2, rate + squared error/2), cut to the net's bounds.
 ///
-/// It works from the layer's Gram matrices, and units run in parallel. The default draws a unit's
-/// weights and bias jointly, at the cost of one Cholesky factorisation. With over 16 parents it does
-/// so in one step of four, since [`Edges`](super::Edges) moves every weight too, and for far less.
+/// The default draws a unit's weights and bias jointly. With over 16 parents it does so in one step
+/// of four, since [`Edges`](super::Edges) moves every weight too, and for far less.
+///
+/// **Cost.** One Cholesky factorisation for each unit, from the layer's Gram matrices. Units run in parallel.
+///
+/// **Source.** Adams, Wallach and Ghahramani (2010) draw one weight at a time. `docs/sampler.md` has the conditionals.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Parameters {
     one_at_a_time: bool,

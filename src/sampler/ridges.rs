@@ -21,8 +21,16 @@ const MOVED: Parts = Parts::PARAMETERS.union(Parts::HIDDEN_STATES);
 /// children's weights and biases undo the change in the mean and deviation of its output.
 ///
 /// Only the output's shape is then left to change the likelihood. With many rows, Gibbs updates
-/// crawl along these ridges, which set how much of its activation's bend a unit uses. A unit costs
-/// rows × (its children + its layer's width). `docs/sampler.md` derives the ratio.
+/// crawl along these ridges, which set how much of its activation's bend a unit uses.
+///
+/// States map by x → x̄ + c + a(x − x̄), and the C outgoing weights gain a factor g. With J parents,
+/// the Metropolis ratio is that of the children's likelihood and the parameters' prior, times
+/// a^(J − 2) g^C.
+///
+/// **Cost.** Rows × (its children + its layer's width) for each unit. A step moves one unit in eight,
+/// and at most 16 of a layer.
+///
+/// **Source.** It is not in the paper. `docs/sampler.md` derives the ratio.
 #[derive(Debug, Clone, Default)]
 pub struct Ridges {
     buffers: Scratch<Buffers>,

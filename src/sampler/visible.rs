@@ -19,9 +19,12 @@ const PANEL_BLOCKS: usize = 16;
 thread_local!(static BUFFERS: Cell<([Vec<Lanes>; PANEL_BLOCKS], CellBuffers)> = Cell::default());
 
 /// Draws the state of each cell that is missing, rounded, at a bound, ordinal or categorical from
-/// its truncated normal. It costs rows × edges into those columns.
+/// N(input, 1/ν), cut to what the cell allows.
 ///
-/// Cells that are much narrower than their noise are updated in one step of 16, since their states can hardly move.
+/// **Cost.** Rows × edges into those columns. Cells that are much narrower than their noise are
+/// updated in one step of 16, since their states can hardly move.
+///
+/// **Source.** Robert (1995) for draws in a tail.
 #[derive(Debug, Clone, Default)]
 pub struct VisibleStates {
     /// The columns to update, and whether their interior cells are due too.

@@ -30,7 +30,12 @@ thread_local!(static SCAN: Cell<Scan> = Cell::default());
 /// The default linearises the activation at the present state, which makes the state's conditional
 /// Gaussian, and proposes from that with over-relaxation (Adler 1981). A proposal from the unit's
 /// prior follows in one pass of four, which jumps between modes and serves activations without a slope. Both are
-/// corrected by Metropolis-Hastings. A pass costs rows × edges.
+/// corrected by Metropolis-Hastings. For the first tenth of warm-up it also accepts every uphill proposal.
+///
+/// With the unit's precision ν and its children's Σ νw² = c, the Gaussian has the precision
+/// ν + c f′(x)². `docs/sampler.md` has its mean and both ratios.
+///
+/// **Cost.** Rows × edges for each pass.
 #[derive(Debug, Clone)]
 pub struct HiddenStates {
     site_move: SiteMove,
@@ -65,9 +70,7 @@ impl HiddenStates {
     fn of(site_move: SiteMove) -> Self {
         Self { site_move, passes: 1, wiring: Scratch::default() }
     }
-}
 
-impl HiddenStates {
     fn run(&mut self, site_move: SiteMove, net: &mut NetState, rng: &mut dyn Rng) -> Result<Report> {
         if let SiteMove::MultipleTry(tries) = self.site_move {
             check::that(
