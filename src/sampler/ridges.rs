@@ -13,15 +13,15 @@ use crate::net::{Link, NetState, Parts, Unit, UnitParameters};
 const UNITS_PER_MOVE: usize = 8;
 const MOST_UNITS: usize = 16;
 /// Proposals for each unit. They share the costly part, which is the children's pull.
-const TRIALS: usize = 4;
+const TRIALS: usize = 6;
 const JOB_ROWS: usize = 512;
 const MOVED: Parts = Parts::PARAMETERS.union(Parts::HIDDEN_STATES);
 
-/// Stretches and shifts all of one hidden unit's states at once, with its own parameters, while its
+/// Stretches and shifts one hidden unit's input, and rescales its noise, in all rows at once, while its
 /// children's weights and biases undo the change in the mean and deviation of its output.
 ///
 /// Only the output's shape is then left to change the likelihood. With many rows, Gibbs updates
-/// crawl along these ridges, which set how much of its activation's bend a unit uses.
+/// crawl along these ridges, which set how noisy a unit is and how much of its bend it uses.
 ///
 /// States map by x → x̄ + c + a(x − x̄), and the C outgoing weights gain a factor g. With J parents,
 /// the Metropolis ratio is that of the children's likelihood and the parameters' prior, times
@@ -45,15 +45,17 @@ struct Buffers {
     /// The children, with the weights of the edges to them.
     children: Vec<Link>,
     own: UnitParameters,
+    inputs: Vec<f64>,
     states: Vec<f64>,
     outputs: Vec<f64>,
 }
 
-/// A point on the ridge: x becomes x̄ + shift + stretch · (x − x̄).
+/// A point on the ridge. The unit's input y becomes ȳ + shift + stretch · (y − ȳ), and its noise is multiplied by `noise`.
 #[derive(Clone, Copy)]
 struct Point {
     stretch: f64,
     shift: f64,
+    noise: f64,
     /// The factor on the outgoing weights.
     gain: f64,
     /// What each child's bias gains for each unit of its old weight.
@@ -65,14 +67,14 @@ struct Point {
 /// The unit as the move found it.
 struct Origin {
     unit: Unit,
-    /// The means and variances of its states and of its outputs.
-    states: (f64, f64),
+    /// The means and variances of its inputs and of its outputs.
+    inputs: (f64, f64),
     outputs: (f64, f64),
 }
 
 impl Origin {
     fn carry(&self, value: f64, point: &Point) -> f64 {
-        self.states.0 + point.shift + point.stretch * (value - self.states.0)
+        self.inputs.0 + point.shift + point.stretch * (value - self.inputs.0)
     }
 }
 
@@ -105,21 +107,28 @@ impl Buffers {
         self.load(net, unit);
         let origin = Origin {
             unit,
-            states: mean_and_variance(net.states_of(unit)),
+            inputs: mean_and_variance(&self.inputs),
             outputs: mean_and_variance(net.outputs_of(unit)),
         };
         if !varies(origin.outputs) {
             return Ok(report);
         }
 
-        let mut point = Point { stretch: 1.0, shift: 0.0, gain: 1.0, lift: 0.0, ln_density: 0.0 };
-        for _ in 0..TRIALS {
+        let mut point = Point { stretch: 1.0, shift: 0.0, noise: 1.0, gain: 1.0, lift: 0.0, ln_density: 0.0 };
+        for trial in 0..TRIALS {
             // How narrow the ridge is depends on the bend, so the size of a step is itself random.
             let size = rng.random_range(0.0..2.0f64).exp() / (net.rows() as f64 + 25.0).sqrt();
-            let stretch = point.stretch * (size * draw::normal(rng)).exp();
-            let shift =
-                point.shift + size * draw::normal(rng) * (origin.states.1 * stretch * point.stretch).sqrt();
-            let proposal = self.evaluate(net, &origin, Point { stretch, shift, ..point })?;
+            let factor = (size * draw::normal(rng)).exp();
+            let mut next = Point { stretch: point.stretch * factor, noise: point.noise * factor, ..point };
+            if trial % 2 == 0 {
+                let variance =
+                    point.stretch.powi(2) * origin.inputs.1 + point.noise.powi(2) / self.own.precision;
+                // The geometric mean of the state's deviations before and after keeps the step symmetric.
+                next.shift += size * draw::normal(rng) * (variance * factor).sqrt();
+            } else {
+                next.stretch = point.stretch / factor;
+            }
+            let proposal = self.evaluate(net, &origin, next)?;
             let taken =
                 proposal.filter(|proposal| draw::accepts(proposal.ln_density - point.ln_density, rng));
             report.count(taken.is_some());
@@ -163,16 +172,18 @@ impl Buffers {
                 }
             },
         );
+        self.inputs.resize(net.rows(), 0.0);
+        net.inputs_of(unit, 0, &mut self.inputs);
         let own = &net.layer(unit.layer)[unit.index];
         (self.own.bias, self.own.precision) = (own.bias, own.precision);
         self.own.parents.clone_from(&own.parents);
     }
 
-    /// Fills in the rest of a point from its stretch and shift. `None` is a rejection.
+    /// Fills in the rest of a point from its stretch, shift and noise. `None` is a rejection.
     fn evaluate(&mut self, net: &NetState, origin: &Origin, mut point: Point) -> Result<Option<Point>> {
         let (unit, old_outputs) = (origin.unit, net.outputs_of(origin.unit));
         let (precision, (lowest, highest)) =
-            (self.own.precision / point.stretch.powi(2), net.precision_bounds());
+            (self.own.precision / point.noise.powi(2), net.precision_bounds());
         self.carry_states(net, origin, &point);
         self.outputs.resize(net.rows(), 0.0);
         net.activation(unit.layer).outputs(&self.states, &mut self.outputs);
@@ -232,15 +243,17 @@ impl Buffers {
                 )
                 + own_priors.ln_precision(precision)
                 - own_priors.ln_precision(self.own.precision);
-        // The Jacobian of the states and the bias cancels the change in the states' own density.
-        let ln_jacobian = (self.own.parents.len() as f64 - 2.0) * point.stretch.ln()
+        // The Jacobian of the states cancels the change in the states' own density.
+        let ln_jacobian = self.own.parents.len() as f64 * point.stretch.ln() - 2.0 * point.noise.ln()
             + self.children.len() as f64 * point.gain.ln();
         Ok(Some(Point { ln_density: ln_children + ln_priors + ln_jacobian, ..point }))
     }
 
     fn carry_states(&mut self, net: &NetState, origin: &Origin, point: &Point) {
         self.states.clear();
-        self.states.extend(net.states_of(origin.unit).iter().map(|&state| origin.carry(state, point)));
+        let carried =
+            |(state, &input): (&f64, &f64)| origin.carry(input, point) + point.noise * (state - input);
+        self.states.extend(net.states_of(origin.unit).iter().zip(&self.inputs).map(carried));
     }
 
     fn commit(&mut self, net: &mut NetState, origin: &Origin, point: &Point) -> Result<()> {
@@ -248,7 +261,7 @@ impl Buffers {
         let (unit, mut edit) = (origin.unit, net.edit());
         edit.set_states(unit, &self.states)?;
         edit.set_bias(unit, origin.carry(self.own.bias, point))?;
-        edit.set_precision(unit, self.own.precision / point.stretch.powi(2))?;
+        edit.set_precision(unit, self.own.precision / point.noise.powi(2))?;
         self.own
             .parents
             .iter()
