@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use cibp::fit::{Budget, Run};
 use cibp::io::checkpoint::{self, Checkpoint};
 use cibp::prelude::*;
+use cibp::prior::Limits;
 use serde::{Deserialize, Serialize};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
@@ -33,7 +34,7 @@ pub fn fit(options: &Options, fit: Fit, training: &Dataset) -> Result<(Run, u64)
     let mut note = Note { seed, seconds: options.sweeps.is_none().then_some(options.seconds) };
     let mut run = match &options.checkpoint {
         Some(path) if path.exists() => resume(path, options, fit, training, &mut note)?,
-        _ => fit.start(training, &mut StdRng::seed_from_u64(seed).fork())?,
+        _ => start(&fit, options.depth, training, &mut StdRng::seed_from_u64(seed).fork())?,
     };
     let mut progress = Progress::new();
     match &options.checkpoint {
@@ -44,6 +45,12 @@ pub fn fit(options: &Options, fit: Fit, training: &Dataset) -> Result<(Run, u64)
         })?,
     }
     Ok((run, note.seed))
+}
+
+fn start(fit: &Fit, depth: Option<usize>, training: &Dataset, rng: &mut StdRng) -> cibp::Result<Run> {
+    let Some(depth) = depth else { return fit.start(training, rng) };
+    let model = Fit::default_model(training.clone()).limits(Limits { depth, ..Limits::default() });
+    fit.start_with(model, Sweep::default(), rng)
 }
 
 fn resume(path: &Path, options: &Options, mut fit: Fit, training: &Dataset, note: &mut Note) -> Result<Run> {

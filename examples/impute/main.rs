@@ -54,6 +54,9 @@ struct Options {
     /// Independent chains, which share the threads
     #[arg(long)]
     chains: Option<usize>,
+    /// The most hidden layers, to compare with a shallower net
+    #[arg(long, conflicts_with = "checkpoint")]
+    depth: Option<usize>,
     /// The default is one for each core
     #[arg(long, value_parser = value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
