@@ -183,7 +183,7 @@ impl Fit {
         let data = Dataset::under(fitted.schema.clone().ok_or(Error::NoDraws)?, rows)?;
         let chains = self.chains_for(&data);
         Run::new(*self, chains, CascadingIbp::default(), &Sweep::default(), rng.next_u64(), |chain, rng| {
-            let network = fitted.network(((chain + 1) * fitted.len()).div_ceil(chains) - 1);
+            let network = fitted.network(&fitted.draws[((chain + 1) * fitted.len()).div_ceil(chains) - 1]);
             let mut net = DeepBeliefNet::builder(data.clone()).start_from(network).build(rng)?;
             net.settle(rng)?;
             Ok(net)

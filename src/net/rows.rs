@@ -108,7 +108,7 @@ pub(crate) fn gather<B>(
 
 impl NetState {
     /// Runs `kernel` on every block of rows, on as many threads as pay, and keeps the hidden states
-    /// that it leaves. Each block gets its own generator, so the thread count never changes the result.
+    /// that it leaves. Generators are seeded by row number, so the thread count never changes the result.
     ///
     /// # Errors
     /// The kernel's first, or a state or output that is not finite. Every row then has either its old or its new states.

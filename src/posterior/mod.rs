@@ -141,11 +141,11 @@ impl<A: UnitActivation + Clone> Posterior<A> {
 
     /// Each draw's structure and parameters, in the order kept.
     pub fn networks(&self) -> impl ExactSizeIterator<Item = Network<A>> + '_ {
-        (0..self.len()).map(|draw| self.network(draw))
+        self.draws.iter().map(|draw| self.network(draw))
     }
 
-    pub(crate) fn network(&self, draw: usize) -> Network<A> {
-        Network { layers: self.draws[draw].layers.clone(), activations: self.activations.clone() }
+    pub(crate) fn network(&self, draw: &Draw) -> Network<A> {
+        Network { layers: draw.layers.clone(), activations: self.activations.clone() }
     }
 
     /// The probability of each number of hidden layers, from 0 up.

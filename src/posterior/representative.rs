@@ -44,7 +44,7 @@ impl<'a, A: UnitActivation + Clone> Representative<'a, A> {
 
     /// Its structure and parameters.
     pub fn network(&self) -> Network<A> {
-        Network { layers: self.draw.layers.clone(), activations: self.posterior.activations.clone() }
+        self.posterior.network(self.draw)
     }
 
     /// Its hidden units, lowest layer first.

@@ -9,6 +9,11 @@ use crate::math::draw;
 use crate::math::parallel::Scratch;
 use crate::net::{Edit, NetState, Parts, Unit};
 
+/// A layer gets one attempt in each step for this many of its units, within these bounds.
+const UNITS_PER_ATTEMPT: usize = 32;
+const FEWEST_ATTEMPTS: usize = 2;
+const MOST_ATTEMPTS: usize = 16;
+
 /// Reversible-jump births and deaths of parents with one child, with their own ancestors.
 ///
 /// A birth picks one of a layer's K units and seats a new parent by the prior. A death picks one of
@@ -133,7 +138,7 @@ impl Sampler for Births {
         let mut layer = 0;
         while layer <= net.depth() && net.structure_prior().allows_parents(layer) && !net.frozen().pin_edges()
         {
-            for _ in 0..net.width(layer).div_ceil(32).clamp(2, 16) {
+            for _ in 0..net.width(layer).div_ceil(UNITS_PER_ATTEMPT).clamp(FEWEST_ATTEMPTS, MOST_ATTEMPTS) {
                 let is_birth = rng.random();
                 let accepted =
                     match if is_birth { self.birth(net, layer, rng) } else { self.death(net, layer, rng) } {

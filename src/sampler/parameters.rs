@@ -81,7 +81,6 @@ impl Sampler for Parameters {
         if net.frozen().contains(Parts::PARAMETERS) {
             return Ok(Report::default());
         }
-        let kernel = *self;
         for layer in 0..=net.depth() {
             let seed = rng.next_u64();
             net.with_regressions(layer, false, |layer, units, _| {
@@ -95,7 +94,7 @@ impl Sampler for Parameters {
                     parallel::with_scratch(&BUFFERS, |buffers| {
                         (job * JOB_UNITS..)
                             .zip(units)
-                            .for_each(|(child, unit)| kernel.update(layer, child, unit, buffers, &mut rng));
+                            .for_each(|(child, unit)| self.update(layer, child, unit, buffers, &mut rng));
                     });
                 });
             });

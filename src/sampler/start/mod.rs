@@ -64,8 +64,10 @@ impl WideStart {
         let (layers, states) = curve.unwrap_or_else(|| self.layer_by_layer(net, rng));
         if layers.len() > 1 {
             net.replace_all(layers, states, rng)?;
-            // A curve's weights are set and large, so their prior must follow them. The others' are still 0.
-            net.step(&mut Hyperparameters.repeated(if is_curve { 10 } else { 0 }), rng)?;
+            if is_curve {
+                // A curve's weights are set and large, so their prior must follow them. The others' are still 0.
+                net.step(&mut Hyperparameters.repeated(10), rng)?;
+            }
             net.step(&mut Parameters::always_jointly().then(Hyperparameters).repeated(3), rng)?;
         }
         Ok(())
