@@ -4,9 +4,12 @@ use rand::Rng;
 use rand_distr::Distribution;
 
 use super::{Coding, Column, Constraint};
+use crate::math::relax::Relaxation;
 use crate::math::slices::ln_sum_exp;
 use crate::math::{draw, gaussian};
 
+/// The correlation of a step with the present state.
+const RELAXATION: f64 = -0.8;
 /// Draws of all a category's units tried, before settling for Gibbs scans.
 const WINNER_TRIES: usize = 256;
 const WINNER_SCANS: usize = 32;
@@ -93,9 +96,25 @@ impl CellUnits<'_> {
         self.means.iter().copied().zip(self.deviations.iter().copied())
     }
 
-    /// A Gibbs step on `states` that already meet the constraint. Except for a winner, it is an independent draw.
+    /// A step on `states` that already meet the constraint, over-relaxed where they have room.
     #[inline(always)]
-    pub fn update<R: Rng + ?Sized>(self, constraint: Constraint, states: &mut [f64], rng: &mut R) {
+    pub fn step<R: Rng + ?Sized>(self, constraint: Constraint, states: &mut [f64], rng: &mut R) {
+        let relaxation = Relaxation::new(RELAXATION);
+        match constraint {
+            Constraint::Between(lower, upper) => {
+                states[0] =
+                    relaxation.between(states[0], (self.means[0], self.deviations[0]), (lower, upper), rng)
+            }
+            Constraint::Missing => states
+                .iter_mut()
+                .zip(self.units())
+                .for_each(|(x, normal)| *x = relaxation.normal(*x, normal, rng)),
+            Constraint::Point(_) | Constraint::Winner(_) => self.gibbs(constraint, states, rng),
+        }
+    }
+
+    /// Except for a winner, this is an independent draw.
+    fn gibbs<R: Rng + ?Sized>(self, constraint: Constraint, states: &mut [f64], rng: &mut R) {
         let normal = |unit: usize| (self.means[unit], self.deviations[unit]);
         match constraint {
             Constraint::Point(x) => states[0] = x,
@@ -122,16 +141,16 @@ impl CellUnits<'_> {
     /// Draws `states` afresh. A very unlikely winner is drawn by a short Gibbs chain, not by rejection.
     pub fn redraw<R: Rng + ?Sized>(self, constraint: Constraint, states: &mut [f64], rng: &mut R) {
         let Constraint::Winner(winner) = constraint else {
-            return self.update(constraint, states, rng);
+            return self.gibbs(constraint, states, rng);
         };
         for _ in 0..WINNER_TRIES {
-            self.update(Constraint::Missing, states, rng);
+            self.gibbs(Constraint::Missing, states, rng);
             if states.iter().all(|&x| x <= states[winner]) {
                 return;
             }
         }
         states[winner] = states.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        (0..WINNER_SCANS).for_each(|_| self.update(constraint, states, rng));
+        (0..WINNER_SCANS).for_each(|_| self.gibbs(constraint, states, rng));
     }
 }
 

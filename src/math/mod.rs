@@ -7,5 +7,6 @@ pub(crate) mod groups;
 pub(crate) mod lanes;
 pub(crate) mod parallel;
 pub(crate) mod path;
+pub(crate) mod relax;
 pub(crate) mod slices;
 pub(crate) mod special;

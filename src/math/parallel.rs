@@ -62,6 +62,19 @@ pub(crate) fn try_map<J: Send, T: Send, E: Send>(
     Ok(results.into_iter().flatten().collect())
 }
 
+/// The sums of all jobs' terms, added in order.
+pub(crate) fn try_sum<J: Send, E: Send, const TERMS: usize>(
+    mut jobs: impl ExactSizeIterator<Item = J>,
+    nanoseconds: usize,
+    run: impl Fn(J) -> Result<[f64; TERMS], E> + Sync + Send,
+) -> Result<[f64; TERMS], E> {
+    let add = |sums: [f64; TERMS], terms: [f64; TERMS]| std::array::from_fn(|at| sums[at] + terms[at]);
+    if pays(nanoseconds) {
+        return Ok(try_map(jobs, nanoseconds, run)?.into_iter().fold([0.0; TERMS], add));
+    }
+    jobs.try_fold([0.0; TERMS], |sums, job| Ok(add(sums, run(job)?)))
+}
+
 /// Whether work of this cost outweighs handing it to other threads.
 fn pays(nanoseconds: usize) -> bool {
     nanoseconds > 60_000 && threads() > 1

@@ -1,10 +1,12 @@
 //! The joint log density, and its tempering.
 
+use std::convert::Infallible;
 use std::ops::Range;
 
 use super::{NetState, Unit};
 use crate::error::{Result, check};
 use crate::math::gaussian::LN_TAU;
+use crate::math::parallel;
 use crate::math::slices::{add_scaled, centered_dot};
 
 /// Rows handled at a time, so that the work stays on the stack and in cache.
@@ -31,7 +33,7 @@ impl NetState {
 
     /// The log density of the visible states given the hidden ones, untempered.
     pub fn ln_likelihood(&self) -> f64 {
-        (0..self.width(0)).map(|index| self.ln_states(Unit::new(0, index), 1.0)).sum()
+        self.ln_layer_states(0, 1.0)
     }
 
     /// The log density of one unit's states given its parents', at the net's temperature.
@@ -78,9 +80,17 @@ impl NetState {
     }
 
     fn ln_joint_tempered(&self, power: f64) -> f64 {
-        let units: f64 =
-            self.units().map(|unit| self.ln_parameters(unit) + self.ln_states(unit, power)).sum();
-        units + self.ln_structure() + self.ln_hyperparameters()
+        let parameters: f64 = self.units().map(|unit| self.ln_parameters(unit)).sum();
+        let states: f64 = (0..=self.depth()).map(|layer| self.ln_layer_states(layer, power)).sum();
+        parameters + states + self.ln_structure() + self.ln_hyperparameters()
+    }
+
+    fn ln_layer_states(&self, layer: usize, visible_power: f64) -> f64 {
+        let terms: usize = self.layer(layer).iter().map(|unit| 4 + unit.parents.len()).sum();
+        let Ok([sum]) = parallel::try_sum(0..self.width(layer), terms * self.rows() / 4, |index| {
+            Ok::<_, Infallible>([self.ln_states(Unit::new(layer, index), visible_power)])
+        });
+        sum
     }
 
     pub(super) fn ln_structure(&self) -> f64 {

@@ -12,6 +12,8 @@ use crate::prior::StructurePrior;
 
 /// Columns of a product in one job.
 const JOB_COLUMNS: usize = 48;
+/// Values averaged in one job.
+const JOB_VALUES: usize = 1 << 16;
 /// A product with at most this many entries is split by rows too, into panels that are then summed.
 const SMALL_PRODUCT: usize = 1 << 15;
 const PANEL_ROWS: usize = 512;
@@ -71,10 +73,14 @@ impl Moments {
         let edges: usize = units.iter().map(|unit| unit.parents.len()).sum();
         self.coverage =
             if DENSE_ADVANTAGE * edges >= children * parents { Coverage::AllPairs } else { wanted };
-        self.parent_means.clear();
-        self.parent_means.extend(outputs.chunks(rows).map(mean));
+        refill(&mut self.parent_means, parents, 0.0);
+        let at_once = (JOB_VALUES / rows).max(1);
+        let jobs = self.parent_means.chunks_mut(at_once).zip(outputs.chunks(at_once * rows));
+        parallel::each(jobs, outputs.len() / 3, |(means, outputs)| {
+            means.iter_mut().zip(outputs.chunks(rows)).for_each(|(own, outputs)| *own = mean(outputs));
+        });
         refill(&mut self.children, children, (0.0, 0.0));
-        let jobs = self.children.chunks_mut(JOB_COLUMNS).zip(states.chunks(JOB_COLUMNS * rows));
+        let jobs = self.children.chunks_mut(at_once).zip(states.chunks(at_once * rows));
         parallel::each(jobs, states.len() / 3, |(children, states)| {
             for (child, states) in children.iter_mut().zip(states.chunks(rows)) {
                 let (center, variance) = mean_and_variance(states);

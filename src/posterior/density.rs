@@ -64,7 +64,7 @@ impl Query<'_> {
     }
 
     fn estimate(&self, rows: &DMatrix<f64>, seed: u64) -> Result<Vec<Estimate>> {
-        let (schema, draws) = self.checked()?;
+        let (schema, draws) = self.checked_for_chains()?;
         let runs = FEWEST_RUNS.next_multiple_of(draws.len());
         let cost = runs * self.passes * draws[0].nanoseconds_per_pass();
         parallel::try_map(0..rows.nrows(), cost.saturating_mul(rows.nrows()), |row| {

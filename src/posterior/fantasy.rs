@@ -5,9 +5,10 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 
 use super::Query;
+use super::exemplars::Exemplars;
 use super::imputation::missing_columns;
 use super::query::check_size;
-use super::row::{Exemplars, Model, RowChains};
+use super::row::{Model, RowChains};
 use crate::data::{Constraint, Rows};
 use crate::error::Result;
 use crate::math::lanes::LANES;
@@ -65,8 +66,7 @@ impl Query<'_> {
                         given.row(row).iter().copied(),
                         parallel::stream(seed, row),
                         |chains| {
-                            chains.start_near(&exemplars);
-                            chains.run(self.passes, |_, _| {})?;
+                            chains.run(&exemplars, self.passes, |_, _| {})?;
                             // The chains started in order of fit, so they are taken at random.
                             let lanes = rand::seq::index::sample(&mut chains.rng, LANES, wanted);
                             let mut values = Vec::new();

@@ -1,5 +1,6 @@
 //! Imputation, in batches of rows that bound the memory, and within any time limit.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -7,24 +8,30 @@ use nalgebra::DMatrix;
 use rand::Rng;
 use rand::seq::index;
 
+use super::exemplars::Exemplars;
 use super::imputation::missing_columns;
-use super::row::{Exemplars, Model, RowChains};
+use super::row::{LOOKS, Model, RowChains};
 use super::tally::{self, KEPT, summary_len};
 use super::{Draw, Imputation, Query};
 use crate::data::{Rows, Schema};
 use crate::error::Result;
 use crate::math::parallel;
+use crate::math::slices::{add_scaled, mean};
 
 /// The missing cells tallied at once: 32 MiB of kept states.
 const BATCH_CELLS: usize = 1 << 15;
 const FEWEST_PASSES: usize = 4;
-/// When time is short, each draw that fits gets this many passes for every such draw.
-const PASSES_PER_DRAW: f64 = 4.0;
+/// When time is short, passes and draws are equally many. Cells at a bound slow the chains, so if all
+/// are, there are this many more passes for each draw.
+const OPEN_PASSES_PER_DRAW: f64 = 4.0;
 /// The passes and rows for each thread with which the speed is measured.
 const TRIAL_PASSES: usize = 8;
 const TRIAL_ROWS: usize = 2;
 /// A turn whose draw replaces a typical share of the kept states.
 const LATE_TURN: usize = 16;
+
+/// With few rows, several draws run at once, so that each thread has about this many rows to work on.
+const JOBS_PER_THREAD: usize = 8;
 
 /// One row's tallies.
 struct RowTally<'a> {
@@ -34,7 +41,16 @@ struct RowTally<'a> {
     looks: usize,
 }
 
+/// What one draw adds to one row's tallies.
+struct Share {
+    sums: Vec<f64>,
+    /// For each missing cell, a predictive state for each of the draw's slots.
+    states: Vec<f32>,
+    looks: usize,
+}
+
 struct Imputer<'a> {
+    draws: &'a [&'a Draw],
     query: Query<'a>,
     schema: &'a Schema,
     given: &'a DMatrix<f64>,
@@ -51,9 +67,10 @@ impl Query<'_> {
     /// If there are no draws, a setting is invalid, the rows do not fit the columns, or an activation fails.
     pub fn impute<R: Rng + ?Sized>(&self, rows: &impl Rows, rng: &mut R) -> Result<Imputation> {
         let start = Instant::now();
-        let (schema, draws) = self.checked()?;
+        let (schema, draws) = self.checked_for_chains()?;
         let given = rows.conform(schema)?;
-        let mut imputer = Imputer { query: *self, schema, given: &given, seed: rng.next_u64() };
+        let mut imputer =
+            Imputer { draws: &draws, query: *self, schema, given: &given, seed: rng.next_u64() };
 
         let mut starts = vec![0];
         for row in 0..given.nrows() {
@@ -70,11 +87,7 @@ impl Query<'_> {
             self.time_limit.map_or(f64::INFINITY, |limit| limit.saturating_sub(start.elapsed()).as_secs_f64())
         };
         if self.time_limit.is_some() && rows_left > 0 {
-            let seconds_per_pass = imputer.measure(draws[0], &starts)? * rows_left as f64;
-            let affordable = seconds_left() / seconds_per_pass;
-            let passes =
-                (PASSES_PER_DRAW * affordable).sqrt().max(affordable / draws.len() as f64).min(affordable);
-            imputer.query.passes = (passes as usize).max(FEWEST_PASSES).min(self.passes);
+            imputer.query.passes = imputer.affordable_passes(&starts, rows_left, seconds_left)?;
         }
 
         let mut tallies = imputer.tallies(&starts, &mut summaries).peekable();
@@ -87,13 +100,14 @@ impl Query<'_> {
             })
             .collect();
             let (began, seconds) = (Instant::now(), seconds_left() * batch.len() as f64 / rows_left as f64);
-            for (turn, draw) in draws.iter().enumerate() {
-                imputer.add_draw(draw, turn, &mut batch)?;
-                if self.time_limit.is_some()
-                    && began.elapsed().as_secs_f64() * (turn + 2) as f64 > seconds * (turn + 1) as f64
-                {
-                    break;
-                }
+            let (mut done, mut affordable) = (0, if self.time_limit.is_some() { 1 } else { usize::MAX });
+            while done < draws.len() && affordable > 0 {
+                let together = (JOBS_PER_THREAD * parallel::threads()).div_ceil(batch.len()).min(affordable);
+                let turns = done..draws.len().min(done + together);
+                done = turns.end;
+                imputer.add_draws(turns, &mut batch)?;
+                let spent = began.elapsed().as_secs_f64().max(f64::MIN_POSITIVE);
+                affordable = ((seconds - spent) / spent * done as f64) as usize;
             }
             rows_left -= batch.len();
             parallel::each(batch.into_iter(), 2_000 * cells, |tally| imputer.finish(tally));
@@ -117,80 +131,125 @@ impl Imputer<'_> {
         })
     }
 
-    /// The seconds that one pass takes for one row, with all threads at work.
-    fn measure(&self, draw: &Draw, starts: &[usize]) -> Result<f64> {
+    /// Times a few rows with all threads at work, and splits what the time allows between passes and draws.
+    fn affordable_passes(
+        &self,
+        starts: &[usize],
+        rows_left: usize,
+        seconds_left: impl Fn() -> f64,
+    ) -> Result<usize> {
         let trial = Imputer { query: self.query.passes(TRIAL_PASSES), ..*self };
-        let rows = starts.windows(2).filter(|ends| ends[0] < ends[1]).take(TRIAL_ROWS * parallel::threads());
-        let (count, len) = rows.fold((0, 0), |(count, _), ends| (count + 1, ends[1]));
-        let mut sums = vec![0.0; len];
-        let mut batch: Vec<_> = trial.tallies(starts, &mut sums).take(count).collect();
-        let model = self.model(draw);
+        let incomplete = (0..self.given.nrows()).filter(|&row| starts[row] < starts[row + 1]);
+        let rows: Vec<usize> = incomplete.cycle().take(TRIAL_ROWS * parallel::threads()).collect();
+        let (model, (slots, seed)) = (self.model(0), self.slots_and_seed(LATE_TURN));
         let (exemplars, start) = (Exemplars::of(model), Instant::now());
-        trial.add_model(model, &exemplars, LATE_TURN, &mut batch)?;
-        Ok(start.elapsed().as_secs_f64() / (count * TRIAL_PASSES) as f64)
+        parallel::try_each(rows.iter(), self.cost(0, rows.len()), |&row| {
+            trial.share(model, &exemplars, (LATE_TURN, &slots, seed), row).map(drop)
+        })?;
+        let seconds_per_pass = start.elapsed().as_secs_f64() / (rows.len() * TRIAL_PASSES) as f64;
+        let affordable = seconds_left() / (seconds_per_pass * rows_left as f64);
+
+        let passes_per_draw = 1.0 + OPEN_PASSES_PER_DRAW * self.open_share(&rows);
+        let passes =
+            (passes_per_draw * affordable).sqrt().max(affordable / self.draws.len() as f64).min(affordable);
+        Ok((passes as usize).max(FEWEST_PASSES).min(self.query.passes))
     }
 
-    fn model<'a>(&'a self, draw: &'a Draw) -> Model<'a> {
-        Model { schema: self.schema, activations: self.query.activations, draw }
+    /// The share of these rows' observed cells whose states can run off to infinity.
+    fn open_share(&self, rows: &[usize]) -> f64 {
+        let cells = self.given.select_rows(rows);
+        let constraints =
+            self.schema.columns().iter().zip(cells.column_iter()).flat_map(|(column, values)| {
+                values
+                    .into_iter()
+                    .filter(|value| !value.is_nan())
+                    .map(|&value| column.coding.constraint(value))
+            });
+        mean(&constraints.map(|constraint| f64::from(constraint.is_open())).collect::<Vec<_>>())
     }
 
-    fn add_draw(&self, draw: &Draw, turn: usize, batch: &mut [RowTally<'_>]) -> Result<()> {
-        self.add_model(self.model(draw), &Exemplars::of(self.model(draw)), turn, batch)
+    fn model(&self, turn: usize) -> Model<'_> {
+        Model { schema: self.schema, activations: self.query.activations, draw: self.draws[turn] }
     }
 
-    fn add_model(
+    fn cost(&self, turn: usize, rows: usize) -> usize {
+        rows.saturating_mul(self.query.passes * self.draws[turn].nanoseconds_per_pass())
+    }
+
+    /// Each draw replaces its fair share of the kept states, so they are a sample of all draws whenever the run stops.
+    fn slots_and_seed(&self, turn: usize) -> (Vec<usize>, u64) {
+        let mut rng = parallel::stream(self.seed, turn);
+        (index::sample(&mut rng, KEPT, (KEPT + turn / 2) / (turn + 1)).into_vec(), rng.next_u64())
+    }
+
+    /// Shares are added in order of turn, so it makes no difference how many are found at once.
+    fn add_draws(&self, turns: Range<usize>, batch: &mut [RowTally<'_>]) -> Result<()> {
+        let cost = self.cost(turns.start, batch.len());
+        let found = parallel::try_map(turns.clone(), cost.saturating_mul(turns.len()), |turn| {
+            let (model, (slots, seed)) = (self.model(turn), self.slots_and_seed(turn));
+            let exemplars = Exemplars::of(model);
+            let share = |tally: &RowTally<'_>| self.share(model, &exemplars, (turn, &slots, seed), tally.row);
+            parallel::try_map(batch.iter(), cost, share).map(|shares| (slots, shares))
+        })?;
+        let states: usize = found.iter().flat_map(|(_, shares)| shares).map(|share| share.states.len()).sum();
+        parallel::each(batch.iter_mut().enumerate(), states, |(at, tally)| {
+            found.iter().for_each(|(slots, shares)| tally.add(slots, &shares[at]));
+        });
+        Ok(())
+    }
+
+    fn share(
         &self,
         model: Model<'_>,
         exemplars: &Exemplars,
-        turn: usize,
-        batch: &mut [RowTally<'_>],
-    ) -> Result<()> {
-        // Each draw replaces its fair share of the kept states, so they are a sample of all draws whenever the run stops.
-        let mut rng = parallel::stream(self.seed, turn);
-        let (slots, seed) =
-            (index::sample(&mut rng, KEPT, (KEPT + turn / 2) / (turn + 1)).into_vec(), rng.next_u64());
-        let cost = batch.len().saturating_mul(self.query.passes * model.draw.nanoseconds_per_pass());
-        parallel::try_each(batch.iter_mut(), cost, |tally| {
-            let row = tally.row;
-            RowChains::with(
-                model,
-                self.given.row(row).iter().copied(),
-                parallel::stream(seed, row),
-                |chains| {
-                    chains.start_near(exemplars);
-                    let mut slots = &slots[..];
-                    chains.run(self.query.passes, |chains, looks_to_come| {
-                        let (now, later) = slots.split_at(slots.len() / (looks_to_come + 1));
-                        slots = later;
-                        self.for_each_cell(row, tally.sums, &mut tally.kept, |column, sums, kept| {
-                            let (cell, _) = chains.load_cell(column, 1.0);
-                            tally::add(&self.schema.columns()[column].coding, cell, tally.looks, sums);
-                            tally::keep(cell, now, kept);
-                        });
-                        tally.looks += 1;
-                    })
-                },
-            )
-        })
-    }
-
-    fn finish(&self, RowTally { row, sums, mut kept, looks }: RowTally<'_>) {
-        self.for_each_cell(row, sums, &mut kept, |column, sums, kept| {
-            tally::finish(&self.schema.columns()[column].coding, looks, self.query.coverage, kept, sums);
-        });
-    }
-
-    fn for_each_cell(
-        &self,
+        (turn, slots, seed): (usize, &[usize], u64),
         row: usize,
-        mut sums: &mut [f64],
-        kept: &mut [f32],
-        mut visit: impl FnMut(usize, &mut [f64], &mut [f32]),
-    ) {
+    ) -> Result<Share> {
+        let coding = |column: usize| &self.schema.columns()[column].coding;
+        let missing: Vec<usize> = missing_columns(self.given, row).collect();
+        let mut share = Share {
+            sums: vec![0.0; missing.iter().map(|&column| summary_len(coding(column))).sum()],
+            states: vec![0.0; missing.len() * slots.len()],
+            looks: 0,
+        };
+        RowChains::with(model, self.given.row(row).iter().copied(), parallel::stream(seed, row), |chains| {
+            let mut filled = 0;
+            chains.run(exemplars, self.query.passes, |chains, looks_to_come| {
+                let due = filled..filled + (slots.len() - filled) / (looks_to_come + 1);
+                let mut sums = &mut share.sums[..];
+                for (at, &column) in missing.iter().enumerate() {
+                    let (own, later) = sums.split_at_mut(summary_len(coding(column)));
+                    let (cell, _) = chains.load_cell(column, 1.0);
+                    tally::add(coding(column), cell, LOOKS * turn + share.looks, own);
+                    tally::predict(
+                        cell,
+                        &slots[due.clone()],
+                        &mut share.states[at * slots.len()..][due.clone()],
+                    );
+                    sums = later;
+                }
+                (filled, share.looks) = (due.end, share.looks + 1);
+            })
+        })?;
+        Ok(share)
+    }
+
+    fn finish(&self, RowTally { row, mut sums, mut kept, looks }: RowTally<'_>) {
         for (column, kept) in missing_columns(self.given, row).zip(kept.chunks_mut(KEPT)) {
-            let (own, rest) = sums.split_at_mut(summary_len(&self.schema.columns()[column].coding));
-            visit(column, own, kept);
-            sums = rest;
+            let coding = &self.schema.columns()[column].coding;
+            let (own, later) = sums.split_at_mut(summary_len(coding));
+            tally::finish(coding, looks, self.query.coverage, kept, own);
+            sums = later;
         }
+    }
+}
+
+impl RowTally<'_> {
+    fn add(&mut self, slots: &[usize], share: &Share) {
+        add_scaled(self.sums, 1.0, &share.sums);
+        for (kept, states) in self.kept.chunks_mut(KEPT).zip(share.states.chunks(slots.len().max(1))) {
+            slots.iter().zip(states).for_each(|(&slot, &state)| kept[slot] = state);
+        }
+        self.looks += share.looks;
     }
 }

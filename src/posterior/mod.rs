@@ -3,6 +3,7 @@
 mod density;
 mod dependence;
 mod draw;
+mod exemplars;
 mod fantasy;
 mod imputation;
 mod impute;

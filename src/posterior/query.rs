@@ -8,6 +8,11 @@ use crate::data::Schema;
 use crate::error::{Error, Result, check};
 use crate::unit::Activations;
 
+const DRAWS: usize = 64;
+const FEWEST_DRAWS: usize = 16;
+/// The work on one row beyond which the default takes fewer draws.
+const ROW_NANOSECONDS: usize = 100_000_000;
+const PASSES: usize = 64;
 const MOST_PASSES: usize = 1_000_000;
 /// Most cells that one answer may hold: 16 GiB of them.
 const MOST_CELLS: usize = 1 << 31;
@@ -23,7 +28,7 @@ pub struct Query<'a> {
     schema: Option<&'a Schema>,
     pub(super) activations: &'a dyn Activations,
     all_draws: &'a [Arc<Draw>],
-    most_draws: usize,
+    most_draws: Option<usize>,
     pub(super) passes: usize,
     pub(super) coverage: f64,
     pub(super) time_limit: Option<Duration>,
@@ -47,12 +52,22 @@ impl<'a> Query<'a> {
         activations: &'a dyn Activations,
         all_draws: &'a [Arc<Draw>],
     ) -> Self {
-        Self { schema, activations, all_draws, most_draws: 64, passes: 64, coverage: 0.9, time_limit: None }
+        Self {
+            schema,
+            activations,
+            all_draws,
+            most_draws: None,
+            passes: PASSES,
+            coverage: 0.9,
+            time_limit: None,
+        }
     }
 
-    /// Uses at most this many draws, spread over all that were kept. The default is 64.
+    /// Uses at most this many draws, spread over all that were kept. The default is 64. So
+    /// that one row is answered at once, imputations and densities from large nets default to as few as
+    /// 16, unless there is a time limit.
     pub fn draws(self, most: usize) -> Self {
-        Self { most_draws: most, ..self }
+        Self { most_draws: Some(most), ..self }
     }
 
     /// The passes of each chain over the hidden units, and for a density the annealing steps. The default is 64.
@@ -73,7 +88,8 @@ impl<'a> Query<'a> {
 
     /// Checks the settings. Gives the columns, and the draws to use in an order whose every beginning is spread out.
     pub(super) fn checked(&self) -> Result<(&'a Schema, Vec<&'a Draw>)> {
-        check::some("the number of draws", self.most_draws)?;
+        let most_draws = self.most_draws.unwrap_or(DRAWS);
+        check::some("the number of draws", most_draws)?;
         check::that(
             (1..=MOST_PASSES).contains(&self.passes),
             "the number of passes",
@@ -94,7 +110,17 @@ impl<'a> Query<'a> {
         let mut order: Vec<(usize, &Draw)> =
             from_last.into_iter().zip(self.all_draws.iter().rev().map(Arc::as_ref)).collect();
         order.sort_by_key(|&(turn, _)| turn);
-        Ok((schema, order.into_iter().take(self.most_draws).map(|(_, draw)| draw).collect()))
+        Ok((schema, order.into_iter().take(most_draws).map(|(_, draw)| draw).collect()))
+    }
+
+    /// As [`checked`](Self::checked), for a question that runs chains for every row and draw.
+    pub(super) fn checked_for_chains(&self) -> Result<(&'a Schema, Vec<&'a Draw>)> {
+        let (schema, mut draws) = self.checked()?;
+        if self.most_draws.is_none() && self.time_limit.is_none() {
+            let affordable = ROW_NANOSECONDS / (PASSES * draws[0].nanoseconds_per_pass());
+            draws.truncate(affordable.max(FEWEST_DRAWS));
+        }
+        Ok((schema, draws))
     }
 }
 

@@ -3,8 +3,9 @@
 use nalgebra::DMatrix;
 use rand::Rng;
 
+use super::exemplars::Exemplars;
 use super::query::check_size;
-use super::row::{Exemplars, Model, RowChains};
+use super::row::{Model, RowChains};
 use super::{Draw, Posterior};
 use crate::data::{Coding, Rows};
 use crate::error::{Error, Result};
@@ -121,8 +122,7 @@ impl<'a, A: UnitActivation + Clone> Representative<'a, A> {
         parallel::try_each(activations.chunks_mut(hidden.max(1)).enumerate(), cost, |(row, activations)| {
             RowChains::with(model, given.row(row).iter().copied(), parallel::stream(seed, row), |chains| {
                 let mut looks = 0.0;
-                chains.start_near(&exemplars);
-                chains.run(TRANSFORM_PASSES, |chains, _| {
+                chains.run(&exemplars, TRANSFORM_PASSES, |chains, _| {
                     looks += 1.0;
                     let outputs = chains.block().outputs.iter().flatten();
                     activations

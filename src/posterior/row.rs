@@ -5,10 +5,11 @@
 use std::cell::Cell;
 
 use super::Draw;
+use super::exemplars::Exemplars;
 use crate::data::{Constraint, Schema};
 use crate::error::Result;
 use crate::math::draw;
-use crate::math::lanes::{LANES, Lanes, Wide, with_simd};
+use crate::math::lanes::{LANES, Lanes};
 use crate::math::parallel::{self, Stream, refill};
 use crate::net::RowBlock;
 use crate::sampler::CellBuffers;
@@ -19,11 +20,12 @@ use crate::unit::Activations;
 const WIDE_CELL_PERIOD: usize = 2;
 const NARROW_CELL_PERIOD: usize = 16;
 /// The most times that a run's second half is looked at.
-const LOOKS: usize = 4;
+pub(super) const LOOKS: usize = 4;
 /// The most passes of inexact climbing with which a run begins. They all fall before the first look.
 const MOST_CLIMBING: usize = 24;
-/// How far below the best chain a chain may end its climb.
-const STRAGGLER_DEVIATIONS: f64 = 5.0;
+/// How far below the best chain's log density a chain may end its climb, besides 1 for each state
+/// that can move. A tighter bar would cull sound chains of a large net that are merely still climbing.
+const STRAGGLER_SLACK: f64 = 10.0;
 
 thread_local!(static BUFFERS: Cell<Buffers> = Cell::default());
 
@@ -35,27 +37,6 @@ pub(super) struct Model<'a> {
     pub draw: &'a Draw,
 }
 
-/// The visible units' inputs in each exemplar: a value for each unit, for one block of exemplars after another.
-pub(super) struct Exemplars(Vec<Lanes>);
-
-impl Exemplars {
-    pub fn of(model: Model<'_>) -> Self {
-        let (draw, visible) = (model.draw, &model.draw.layers[0]);
-        let mut inputs = vec![Lanes::default(); draw.exemplar_count().div_ceil(LANES) * visible.len()];
-        let cost = draw.exemplar_count() * draw.nanoseconds_per_pass() / 50;
-        parallel::each(inputs.chunks_mut(visible.len()).enumerate(), cost, |(index, inputs)| {
-            parallel::with_scratch(&BUFFERS, |Buffers { block, .. }| {
-                draw.load_exemplars(|lane| index * LANES + lane, 1, model.activations, block);
-                inputs
-                    .iter_mut()
-                    .zip(visible)
-                    .for_each(|(inputs, unit)| *inputs = unit.block_inputs(&block.outputs[1]));
-            });
-        });
-        Self(inputs)
-    }
-}
-
 #[derive(Default)]
 struct Buffers {
     block: RowBlock,
@@ -65,7 +46,6 @@ struct Buffers {
     /// Each observed column, and what its cell says.
     observed: Vec<(usize, Constraint)>,
     is_observed: Vec<bool>,
-    misfits: Vec<(f64, usize)>,
 }
 
 pub(super) struct RowChains<'a> {
@@ -106,50 +86,12 @@ impl RowChains<'_> {
         &mut self.buffers.block
     }
 
-    /// Starts at exemplars drawn without replacement in proportion to how well they explain the row.
     /// A row's posterior is narrow and has many modes, so a chain that starts far away stays there.
-    pub fn start_near(&mut self, exemplars: &Exemplars) {
-        let (Model { schema, draw, activations }, Buffers { observed, misfits, block, .. }) =
+    fn start_near(&mut self, exemplars: &Exemplars, passes: usize) {
+        let (Model { schema, draw, activations }, Buffers { observed, block, .. }) =
             (self.model, &mut *self.buffers);
-        misfits.clear();
-        for inputs in exemplars.0.chunks(draw.width(0)) {
-            let squares = with_simd!(simd => {
-                let zero = Wide::splat(simd, 0.0);
-                let mut squares = zero;
-                for &(column, constraint) in observed.iter() {
-                    let units = schema.units_of(column);
-                    let (unit, input) = (&draw.layers[0][units.start], zero.reload(&inputs[units.start]));
-                    let gap = match constraint {
-                        Constraint::Point(x) => input - x,
-                        Constraint::Between(lower, upper) => (input - upper).at_least(zero.constant(lower) - input).at_least(zero),
-                        Constraint::Missing => zero,
-                        Constraint::Winner(winner) => {
-                            let mut best = input;
-                            for rival in &inputs[units.clone()] {
-                                best = best.at_least(zero.reload(rival));
-                            }
-                            (best - zero.reload(&inputs[units.start + winner])) * std::f64::consts::FRAC_1_SQRT_2
-                        }
-                    };
-                    squares = squares + gap * gap * unit.precision;
-                }
-                squares.store()
-            });
-            // Gumbel noise turns taking the least into sampling.
-            let first = misfits.len();
-            misfits.extend(
-                squares
-                    .iter()
-                    .map(|squares| 0.5 * squares + draw::exponential(&mut self.rng).ln())
-                    .zip(first..draw.exemplar_count()),
-            );
-        }
-        if misfits.len() > LANES {
-            misfits.select_nth_unstable_by(LANES, |a, b| a.0.total_cmp(&b.0));
-            misfits.truncate(LANES);
-        }
-        misfits.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        draw.load_exemplars(|lane| misfits[lane % misfits.len()].1, usize::MAX, activations, block);
+        let starts = exemplars.choose(self.model, observed, passes, &mut self.rng);
+        draw.load_exemplars(|lane| starts[lane], usize::MAX, activations, block);
         for &(column, constraint) in observed.iter() {
             for (own, unit) in schema.units_of(column).enumerate() {
                 block.states[0][unit].fill(constraint.plain_state(own));
@@ -174,9 +116,15 @@ impl RowChains<'_> {
         }
     }
 
-    /// Runs this many passes, and lets `look` see the chains a few times in the second half. It is
-    /// told how many looks are still to come.
-    pub fn run(&mut self, passes: usize, mut look: impl FnMut(&mut Self, usize)) -> Result<()> {
+    /// Runs this many passes from exemplars like the row, and lets `look` see the chains a few times in
+    /// the second half. It is told how many looks are still to come.
+    pub fn run(
+        &mut self,
+        exemplars: &Exemplars,
+        passes: usize,
+        mut look: impl FnMut(&mut Self, usize),
+    ) -> Result<()> {
+        self.start_near(exemplars, passes);
         let climbing = (passes / 2).min(MOST_CLIMBING);
         let gap = passes.div_ceil(2 * LOOKS);
         for pass in 0..passes {
@@ -203,11 +151,10 @@ impl RowChains<'_> {
     fn replace_stragglers(&mut self) {
         let (draw, Buffers { block, wiring, scan, observed, .. }) = (self.model.draw, &mut *self.buffers);
         let ln_densities = scan.ln_densities(wiring, block);
-        // Within one mode, the log density varies as half a chi-squared over the states that can move.
         let free_cells = observed.iter().filter(|(_, constraint)| constraint.is_open()).count();
-        let deviation = (0.5 * (draw.hidden_units() + free_cells) as f64).sqrt();
         let bar = ln_densities.iter().copied().fold(f64::NEG_INFINITY, f64::max)
-            - STRAGGLER_DEVIATIONS * (deviation + 1.0);
+            - STRAGGLER_SLACK
+            - (draw.hidden_units() + free_cells) as f64;
         let mut keepers = (0..LANES).filter(|&lane| ln_densities[lane] >= bar).cycle();
         let sources = std::array::from_fn(|lane| {
             if ln_densities[lane] >= bar { lane } else { keepers.next().unwrap_or(lane) }
@@ -228,7 +175,7 @@ impl RowChains<'_> {
         scan.pass(wiring, activations, block, turn, power, &mut self.rng).map(drop)
     }
 
-    /// A Gibbs step on the observed cells' states. Says whether any could move.
+    /// A step on the observed cells' states. Says whether any could move.
     fn update_cells(&mut self, narrow_too: bool) -> bool {
         let mut has_moved = false;
         for at in 0..self.buffers.observed.len() {
@@ -262,7 +209,7 @@ impl RowChains<'_> {
             if afresh {
                 normals.redraw(constraint, own, &mut self.rng)
             } else {
-                normals.update(constraint, own, &mut self.rng)
+                normals.step(constraint, own, &mut self.rng)
             }
             states.iter_mut().zip(own).for_each(|(states, own)| states[lane] = *own);
         }

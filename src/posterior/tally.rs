@@ -13,6 +13,8 @@ use crate::sampler::CellBuffers;
 pub(super) const KEPT: usize = 256;
 /// Columns are scaled so that nearly all their states are within this of 0.
 const ORDINARY_STATE: f64 = 4.0;
+/// The fences, in median gaps from the median. For a normal they are Tukey's.
+const FENCE_GAPS: f64 = 4.0;
 /// An interval of more steps than this has its ends rounded inwards.
 const FINE_STEPS: f64 = 4.0;
 
@@ -61,10 +63,13 @@ pub(super) fn add(coding: &Coding, cell: &mut CellBuffers, look: usize, sums: &m
     }
 }
 
-/// Refreshes these of the cell's kept states from the present chains.
-pub(super) fn keep(cell: &CellBuffers, slots: &[usize], kept: &mut [f32]) {
+/// Predictive states from the present chains, for these slots among the kept ones.
+pub(super) fn predict(cell: &CellBuffers, slots: &[usize], states: &mut [f32]) {
     let (inputs, deviation, noise) = (&cell.inputs[0], cell.deviations[0], &NOISE[..]);
-    slots.iter().for_each(|&slot| kept[slot] = (inputs[slot % LANES] + deviation * noise[slot]) as f32);
+    slots
+        .iter()
+        .zip(states)
+        .for_each(|(&slot, state)| *state = (inputs[slot % LANES] + deviation * noise[slot]) as f32);
 }
 
 /// Turns the sums of `looks` looks into the summary.
@@ -112,14 +117,16 @@ fn quantile(kept: &mut [f32], share: f64) -> f64 {
     f64::from(below) + rank.fract() * (f64::from(above) - f64::from(below))
 }
 
-/// What states beyond the ordinary ones add to the mean. They count only as far as Tukey's fences
-/// around the cell's own quartiles: one draw that extrapolates wildly would otherwise swamp all the rest.
+/// What states beyond the ordinary ones add to the mean. They count only as far as fences around the
+/// cell's own median: a few draws that extrapolate wildly would otherwise swamp all the rest.
 fn mean_excess(measure: &Measure, kept: &mut [f32]) -> f64 {
     if kept.iter().all(|&state| f64::from(state).abs() <= ORDINARY_STATE) {
         return 0.0;
     }
-    let (first, third) = (quantile(kept, 0.25), quantile(kept, 0.75));
-    let (lowest, highest) = (first - 1.5 * (third - first), third + 1.5 * (third - first));
+    let median = quantile(kept, 0.5);
+    let mut gaps: Vec<f32> = kept.iter().map(|state| (state - median as f32).abs()).collect();
+    let reach = FENCE_GAPS * quantile(&mut gaps, 0.5);
+    let (lowest, highest) = (median - reach, median + reach);
     let excess = |state: f64| {
         let fenced = state.max(lowest.min(-ORDINARY_STATE)).min(highest.max(ORDINARY_STATE));
         measure.unrounded(fenced) - measure.unrounded(state.clamp(-ORDINARY_STATE, ORDINARY_STATE))

@@ -2,7 +2,7 @@
 
 use rand::{Rng, RngExt};
 
-use super::splitting::{Split, Splitter};
+use super::splitting::Splitter;
 use super::{Report, Sampler};
 use crate::error::{Error, Result};
 use crate::math::draw;
@@ -55,10 +55,7 @@ impl Births {
             let parent = edit.add_parent_from_prior(child, 0.0, rng)?;
             self.split_off(&mut edit, child, parent, ln_odds, rng)?
         };
-        if accepted {
-            edit.commit();
-        }
-        Ok(accepted)
+        Ok(commit_if(accepted, edit))
     }
 
     fn split_off(
@@ -89,28 +86,35 @@ impl Births {
             return Ok(false);
         };
         let ln_odds = ln_structure_ratio(net, layer, net.width(layer + 1) - 1, singletons);
-        let mut split: Option<Split> = None;
-        if !self.from_prior {
-            split = self.splitter.0.propose_death(net, child, parent)?;
-            let Some(split) = &split else { return Ok(false) };
-            if !draw::accepts(-ln_odds - self.splitter.0.ln_ratio(net, split)?, rng) {
-                return Ok(false);
-            }
+        if self.from_prior {
+            let (before, mut edit) = (net.ln_unit_likelihood(child)?, net.edit());
+            let accepted = try_remove(&mut edit, parent)?
+                && draw::accepts(edit.ln_unit_likelihood(child)? - before - ln_odds, rng);
+            return Ok(commit_if(accepted, edit));
         }
-
-        let before = if self.from_prior { net.ln_unit_likelihood(child)? } else { 0.0 };
+        let Some(split) = self.splitter.0.propose_death(net, child, parent)? else { return Ok(false) };
+        let ln_ratio = -ln_odds - self.splitter.0.ln_ratio(net, &split)?;
         let mut edit = net.edit();
-        match edit.remove_unit(parent) {
-            Err(Error::ForbiddenEdit { .. }) => return Ok(false),
-            removed => removed?,
+        let accepted = draw::accepts(ln_ratio, rng) && try_remove(&mut edit, parent)?;
+        if accepted {
+            set_child(&mut edit, child, split.alone)?;
         }
-        match split {
-            Some(split) => set_child(&mut edit, child, split.alone)?,
-            None if draw::accepts(edit.ln_unit_likelihood(child)? - before - ln_odds, rng) => {}
-            None => return Ok(false),
-        }
+        Ok(commit_if(accepted, edit))
+    }
+}
+
+fn commit_if(accepted: bool, edit: Edit<'_>) -> bool {
+    if accepted {
         edit.commit();
-        Ok(true)
+    }
+    accepted
+}
+
+/// Says whether the unit could go: a frozen part in it, its child or a dying ancestor keeps it.
+fn try_remove(edit: &mut Edit<'_>, unit: Unit) -> Result<bool> {
+    match edit.remove_unit(unit) {
+        Err(Error::ForbiddenEdit { .. }) => Ok(false),
+        removed => removed.map(|()| true),
     }
 }
 

@@ -13,15 +13,16 @@ use crate::net::{Link, NetState, Parts, Regressions, UnitParameters};
 /// Children whose dense rows of weights are held at once.
 const BATCH: usize = 256;
 /// The groups into which children and parents are cut, when a batch has at least `GROUPED_PAIRS` pairs.
-const GROUPS: usize = 16;
+const GROUPS: usize = 8;
 const GROUPED_PAIRS: usize = 8_192;
 /// Warm-up thins the scans until they visit about this many pairs for each edge.
 const PAIRS_PER_EDGE: f64 = 12.0;
 /// Scans of fewer pairs than this are too cheap to thin.
 const FREE_PAIRS: f64 = 16_384.0;
 
-/// Draws every edge to a parent that has other children, and its weight, with that weight and the
-/// child's bias integrated out.
+/// Draws every edge to a parent that has other children, with its weight and the child's bias
+/// integrated out. A new edge's weight is drawn. One that stays keeps its weight, since a fresh draw
+/// would undo the over-relaxation in [`Parameters`](super::Parameters).
 ///
 /// If the weight's conditional is N(L/P, 1/P) and its prior N(μ, 1/ρ), the edge's odds are the
 /// prior's times √(ρ/P) exp(L²/2P − ρμ²/2).
@@ -88,7 +89,7 @@ impl Sampler for Edges {
     }
 
     fn moves(&self) -> Parts {
-        Parts::STRUCTURE | Parts::WEIGHTS | Parts::BIASES
+        Parts::STRUCTURE | Parts::BIASES
     }
 
     fn save_adaptation(&self, saved: &mut Vec<f64>) {
@@ -235,11 +236,11 @@ impl Child {
                         * (0.5 * (linear * linear / precision - prior_term)).exp();
                     uniform < (1.0 - uniform) * odds * evidence
                 };
-            if old.is_none() && (!is_on || room == 0) {
-                self.report.limit_hits += u64::from(is_on);
+            if is_on == old.is_some() || is_on && room == 0 {
+                self.report.limit_hits += u64::from(is_on && old.is_none());
                 continue;
             }
-            let new = if is_on { draw_natural((precision, linear), &mut self.rng).or(old) } else { None };
+            let new = if is_on { draw_natural((precision, linear), &mut self.rng) } else { None };
             let change = new.unwrap_or(0.0) - old.unwrap_or(0.0);
             add_scaled(&mut self.pulls, -change, layer.moments.gram(*parent));
             self.offset -= change * layer.moments.parent_means[*parent];
@@ -253,13 +254,10 @@ impl Child {
     }
 
     fn close(&mut self, layer: &Regressions<'_>) {
-        self.unit.parents.clear();
-        self.unit.parents.extend(
-            self.weights
-                .iter()
-                .enumerate()
-                .filter_map(|(unit, weight)| weight.map(|weight| Link { unit, weight })),
-        );
-        Regression::new(layer, self.index, &self.unit).draw_bias(&mut self.unit, &mut self.rng);
+        Regression::new(layer, self.index, &self.unit).carrying_bias(&mut self.unit, |parents| {
+            let link = |(unit, weight): (usize, &Option<f64>)| weight.map(|weight| Link { unit, weight });
+            parents.clear();
+            parents.extend(self.weights.iter().enumerate().filter_map(link));
+        });
     }
 }

@@ -1,4 +1,4 @@
-//! Gibbs updates of weights, biases and precisions.
+//! Updates of weights, biases and precisions.
 
 use std::cell::Cell;
 
@@ -8,44 +8,53 @@ use faer::{MatMut, Par};
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 
-use super::regression::{Regression, draw_natural};
+use super::regression::{Regression, step_natural};
 use super::{Report, Sampler};
 use crate::error::Result;
-use crate::math::draw;
 use crate::math::parallel::{self, Stream, refill};
-use crate::net::{NetState, Parts, Regressions, UnitParameters};
+use crate::math::relax::Relaxation;
+use crate::net::{Link, NetState, Parts, Regressions, UnitParameters};
 
 const JOB_UNITS: usize = 16;
-/// A unit with more parents than this has its weights drawn only with this chance.
+/// A unit with more parents than this has its weights moved jointly only with this chance.
 const FEW_PARENTS: usize = 16;
-const MANY_PARENTS_CHANCE: f64 = 0.25;
+const JOINT_CHANCE: f64 = 0.125;
+/// The correlation of the default's steps with the present values.
+const RELAXATION: f64 = -0.8;
 
 thread_local!(static BUFFERS: Cell<Buffers> = Cell::default());
 
-/// Draws each unit's weights and bias from their Gaussian conditional, and then its precision from
+/// Moves each unit's weights and bias under their Gaussian conditional, and then its precision under
 /// Gamma(shape + N/2, rate + squared error/2), cut to the net's bounds.
 ///
-/// The default draws a unit's weights and bias jointly. With over 16 parents it does so in one step
-/// of four, since [`Edges`](super::Edges) moves every weight too, and for far less.
+/// The default over-relaxes all three, so that they follow the states several times faster than fresh
+/// draws would. It moves a unit's weights jointly, but with over 16 parents it moves them one at a time
+/// in seven steps of eight.
 ///
-/// **Cost.** One Cholesky factorisation for each unit, from the layer's Gram matrices. Units run in parallel.
+/// **Cost.** One Cholesky factorisation for each joint move, from the layer's Gram matrices. Units run in parallel.
 ///
-/// **Source.** Adams, Wallach and Ghahramani (2010) draw one weight at a time. `docs/sampler.md` has the conditionals.
+/// **Source.** Adams, Wallach and Ghahramani (2010) draw one weight at a time. Over-relaxation is Adler's
+/// (1981). `docs/sampler.md` has the conditionals.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Parameters {
-    one_at_a_time: bool,
-    never_skips: bool,
+pub struct Parameters(Method);
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+enum Method {
+    #[default]
+    OverRelaxed,
+    OneAtATime,
+    Jointly,
 }
 
 impl Parameters {
-    /// The paper's update, one weight at a time. It mixes slowly when parents are correlated.
+    /// The paper's Gibbs update, one weight at a time. It mixes slowly when parents are correlated.
     pub fn one_at_a_time() -> Self {
-        Self { one_at_a_time: true, never_skips: true }
+        Self(Method::OneAtATime)
     }
 
-    /// The joint draw for every unit in every step, however many parents it has.
+    /// A fresh Gibbs draw of each unit's weights and bias jointly, however many parents it has.
     pub fn always_jointly() -> Self {
-        Self { one_at_a_time: false, never_skips: true }
+        Self(Method::Jointly)
     }
 
     fn update(
@@ -57,21 +66,28 @@ impl Parameters {
         rng: &mut Stream,
     ) {
         let (regression, frozen) = (Regression::new(layer, child, unit), layer.frozen(child));
+        let relaxation =
+            if self.0 == Method::OverRelaxed { Relaxation::new(RELAXATION) } else { Relaxation::NONE };
         if !frozen.contains(Parts::WEIGHTS) && !unit.parents.is_empty() {
-            if self.one_at_a_time || unit.parents.len() == 1 {
-                buffers.draw_in_turn(&regression, unit, rng);
-            } else if self.never_skips
-                || unit.parents.len() <= FEW_PARENTS
-                || rng.random_bool(MANY_PARENTS_CHANCE)
-            {
-                buffers.draw_jointly(layer, &regression, child, unit, rng);
-            }
+            let is_joint = match self.0 {
+                Method::OverRelaxed => unit.parents.len() <= FEW_PARENTS || rng.random_bool(JOINT_CHANCE),
+                method => method == Method::Jointly,
+            };
+            regression.carrying_bias(unit, |parents| {
+                if is_joint && parents.len() > 1 {
+                    buffers.step_jointly(layer, &regression, child, parents, relaxation, rng);
+                } else {
+                    buffers.step_in_turn(&regression, parents, relaxation, rng);
+                }
+            });
         }
-        regression.draw_bias(unit, rng);
+        if let Some(natural) = regression.bias(&unit.parents) {
+            unit.bias = step_natural(relaxation, unit.bias, natural, rng).unwrap_or(unit.bias);
+        }
         if !frozen.contains(Parts::PRECISIONS) {
             let shape = layer.priors.precision_shape + 0.5 * layer.effective_rows(child);
             let rate = layer.priors.precision_rate() + 0.5 * layer.power * regression.squared_error(unit);
-            unit.precision = draw::cut_gamma_step(unit.precision, (shape, rate), layer.precision_bounds, rng);
+            unit.precision = relaxation.cut_gamma(unit.precision, (shape, rate), layer.precision_bounds, rng);
         }
     }
 }
@@ -117,40 +133,45 @@ struct Buffers {
 }
 
 impl Buffers {
-    fn draw_in_turn(&mut self, regression: &Regression<'_>, unit: &mut UnitParameters, rng: &mut Stream) {
+    fn step_in_turn(
+        &mut self,
+        regression: &Regression<'_>,
+        parents: &mut [Link],
+        relaxation: Relaxation,
+        rng: &mut Stream,
+    ) {
         self.order.clear();
-        self.order.extend(0..unit.parents.len());
+        self.order.extend(0..parents.len());
         self.order.shuffle(rng);
-        let mut offset = regression.target - regression.mean_input(&unit.parents);
+        let mut offset = regression.target - regression.mean_input(parents);
         for &at in &self.order {
-            let link = unit.parents[at];
-            let conditional = regression.one_weight(
-                link.unit,
-                link.weight,
-                regression.pull(link.unit, &unit.parents),
-                offset,
-            );
-            unit.parents[at].weight = draw_natural(conditional, rng).unwrap_or(link.weight);
-            offset += regression.mean_input(&[link]) - regression.mean_input(&[unit.parents[at]]);
+            let link = parents[at];
+            let conditional =
+                regression.one_weight(link.unit, link.weight, regression.pull(link.unit, parents), offset);
+            parents[at].weight =
+                step_natural(relaxation, link.weight, conditional, rng).unwrap_or(link.weight);
+            offset += regression.mean_input(&[link]) - regression.mean_input(&[parents[at]]);
         }
     }
 
-    /// With the precision matrix Q = LLᵀ and the linear term h, the draw is L⁻ᵀ(L⁻¹h + z).
+    /// With the precision matrix Q = LLᵀ and the linear term h, a draw is L⁻ᵀ(L⁻¹h + z),
+    /// and a step from w is γw + L⁻ᵀ((1 − γ)L⁻¹h + √(1 − γ²) z).
     /// If Q is numerically singular the weights stay, which is exact since Q does not depend on them.
-    fn draw_jointly(
+    fn step_jointly(
         &mut self,
         layer: &Regressions<'_>,
         regression: &Regression<'_>,
         child: usize,
-        unit: &mut UnitParameters,
+        parents: &mut [Link],
+        relaxation: Relaxation,
         rng: &mut Stream,
     ) {
-        let (size, moments) = (unit.parents.len(), layer.moments);
+        let (size, moments) = (parents.len(), layer.moments);
         refill(&mut self.matrix, size * size, 0.0);
         self.vector.clear();
-        for (at, (link, column)) in unit.parents.iter().zip(self.matrix.chunks_mut(size)).enumerate() {
+        for (at, (link, column)) in parents.iter().zip(self.matrix.chunks_mut(size)).enumerate() {
             let (gram, tie) = (moments.gram(link.unit), regression.anchor * moments.parent_means[link.unit]);
-            for (entry, other) in column.iter_mut().zip(&unit.parents).skip(at + 1) {
+            for (entry, other) in column.iter_mut().zip(&*parents).skip(at + 1) {
                 *entry = regression.precision * gram[other.unit] + tie * moments.parent_means[other.unit];
             }
             let (diagonal, linear) =
@@ -174,10 +195,13 @@ impl Buffers {
         let factor = nalgebra::DMatrixView::from_slice(&self.matrix, size, size);
         let mut weights = nalgebra::DVectorViewMut::from_slice(&mut self.vector, size);
         factor.solve_lower_triangular_unchecked_mut(&mut weights);
-        weights.apply(|entry| *entry += draw::normal(rng));
+        weights.apply(|entry| *entry = relaxation.normal(0.0, (*entry, 1.0), rng));
         factor.tr_solve_lower_triangular_unchecked_mut(&mut weights);
         if self.vector.iter().all(|weight| weight.is_finite()) {
-            unit.parents.iter_mut().zip(&self.vector).for_each(|(link, &weight)| link.weight = weight);
+            parents
+                .iter_mut()
+                .zip(&self.vector)
+                .for_each(|(link, &weight)| link.weight = weight + relaxation.correlation * link.weight);
         }
     }
 }

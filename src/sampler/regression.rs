@@ -2,7 +2,7 @@
 
 use rand::Rng;
 
-use crate::math::draw;
+use crate::math::relax::Relaxation;
 use crate::net::{Link, Parts, Regressions, UnitParameters};
 
 /// The conditional of one unit's weights, with its bias integrated out unless that is frozen.
@@ -54,18 +54,34 @@ impl<'a> Regression<'a> {
     /// The centred product of one parent with the residual.
     pub fn pull(&self, parent: usize, parents: &[Link]) -> f64 {
         let gram = self.layer.moments.gram(parent);
+        let term = |link: &Link| link.weight * gram[link.unit];
+        // Four sums hide the latency of each addition.
+        let (fours, rest) = parents.as_chunks::<4>();
+        let sums =
+            fours.iter().fold([0.0; 4], |sums, links| std::array::from_fn(|at| sums[at] + term(&links[at])));
         self.layer.moments.cross(self.child)[parent]
-            - parents.iter().map(|link| link.weight * gram[link.unit]).sum::<f64>()
+            - sums.into_iter().chain(rest.iter().map(term)).sum::<f64>()
     }
 
-    /// Draws the bias given the weights, which must follow any move that integrated it out.
-    pub fn draw_bias<R: Rng + ?Sized>(&self, unit: &mut UnitParameters, rng: &mut R) {
-        if !self.layer.frozen(self.child).contains(Parts::BIASES) {
-            let (of_mean, priors) = (self.precision * self.layer.rows as f64, &self.layer.priors);
-            let fitted = self.layer.moments.children[self.child].0 - self.mean_input(&unit.parents);
-            let linear = of_mean * fitted + priors.bias_precision * priors.bias_mean;
-            unit.bias = draw_natural((of_mean + priors.bias_precision, linear), rng).unwrap_or(unit.bias);
-        }
+    /// The precision and the linear term of the bias given these weights, unless it is frozen.
+    pub fn bias(&self, parents: &[Link]) -> Option<(f64, f64)> {
+        let (of_mean, priors) = (self.precision * self.layer.rows as f64, &self.layer.priors);
+        let fitted = self.layer.moments.children[self.child].0 - self.mean_input(parents);
+        let natural =
+            (of_mean + priors.bias_precision, of_mean * fitted + priors.bias_precision * priors.bias_mean);
+        (!self.layer.frozen(self.child).contains(Parts::BIASES)).then_some(natural)
+    }
+
+    /// Runs a move of the weights that integrates the bias out. The bias keeps its gap from its
+    /// conditional mean, which is independent of the weights.
+    pub fn carrying_bias(&self, unit: &mut UnitParameters, move_weights: impl FnOnce(&mut Vec<Link>)) {
+        let mean =
+            |parents: &[Link]| self.bias(parents).map_or(0.0, |(precision, linear)| linear / precision);
+        let before = mean(&unit.parents);
+        move_weights(&mut unit.parents);
+        unit.bias = Some(unit.bias + (mean(&unit.parents) - before))
+            .filter(|bias| bias.is_finite())
+            .unwrap_or(unit.bias);
     }
 
     /// The sum over rows of the squared residual.
@@ -84,8 +100,21 @@ impl<'a> Regression<'a> {
     }
 }
 
-/// A draw from N(L/P, 1/P), unless overflow has spoilt it.
+/// A step on N(L/P, 1/P), unless overflow has spoilt it.
 #[inline]
-pub(super) fn draw_natural<R: Rng + ?Sized>((precision, linear): (f64, f64), rng: &mut R) -> Option<f64> {
-    Some((linear + precision.sqrt() * draw::normal(rng)) / precision).filter(|value| value.is_finite())
+pub(super) fn step_natural<R: Rng + ?Sized>(
+    relaxation: Relaxation,
+    current: f64,
+    (precision, linear): (f64, f64),
+    rng: &mut R,
+) -> Option<f64> {
+    let variance = precision.recip();
+    Some(relaxation.normal(current, (linear * variance, variance.sqrt()), rng))
+        .filter(|value| value.is_finite())
+}
+
+/// An independent draw from it.
+#[inline]
+pub(super) fn draw_natural<R: Rng + ?Sized>(natural: (f64, f64), rng: &mut R) -> Option<f64> {
+    step_natural(Relaxation::NONE, 0.0, natural, rng)
 }

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::math::draw;
 use crate::math::gaussian::{self, LN_TAU};
 use crate::math::lanes::{LANES, Lanes, Wide, with_simd};
-use crate::math::parallel::{self, refill};
+use crate::math::parallel;
 use crate::math::slices::{add_scaled, mean_and_variance};
 use crate::net::{NetState, Parts, Unit};
 
@@ -37,8 +37,6 @@ pub(super) struct Splitter {
     gaps: Vec<f64>,
     /// Where each row's grid begins, from 0 to the spacing.
     shifts: Vec<f64>,
-    /// A sum or two for each job.
-    sums: Vec<(f64, f64)>,
 }
 
 impl Splitter {
@@ -86,15 +84,10 @@ impl Splitter {
         let (activation, node) = (net.activation(parent.layer), (3.0 / net.unit(parent)?.precision).sqrt());
         self.parent_inputs.resize(rows, 0.0);
         self.gaps.resize(rows, 0.0);
-        refill(&mut self.sums, rows.div_ceil(JOB_ROWS), (0.0, 0.0));
-        let jobs = self
-            .parent_inputs
-            .chunks_mut(JOB_ROWS)
-            .zip(self.gaps.chunks_mut(JOB_ROWS))
-            .zip(&mut self.sums)
-            .enumerate();
+        let jobs = self.parent_inputs.chunks_mut(JOB_ROWS).zip(self.gaps.chunks_mut(JOB_ROWS)).enumerate();
         let edges = net.unit(child)?.parents.len() + net.unit(parent)?.parents.len();
-        parallel::try_each(jobs, rows * (8 + edges / 3), |(job, ((inputs, gaps), sums))| {
+        let [mean, square] = parallel::try_sum(jobs, rows * (8 + edges / 3), |(job, (inputs, gaps))| {
+            let mut sums = [0.0; 2];
             net.inputs_of(parent, job * JOB_ROWS, inputs);
             net.inputs_of(child, job * JOB_ROWS, gaps);
             gaps.iter_mut()
@@ -108,28 +101,21 @@ impl Splitter {
                 parent.all_finite("output", outputs)?;
                 let ((mean, variance), share) =
                     (mean_and_variance(outputs), share * inputs.len() as f64 / rows as f64);
-                *sums = (sums.0 + share * mean, sums.1 + share * (variance + mean * mean));
+                sums = [sums[0] + share * mean, sums[1] + share * (variance + mean * mean)];
             }
-            Ok::<_, crate::Error>(())
+            Ok::<_, crate::Error>(sums)
         })?;
-        let (mean, square) =
-            self.sums.iter().fold((0.0, 0.0), |total, sums| (total.0 + sums.0, total.1 + sums.1));
         Ok((mean, (square - mean * mean).max(0.0)))
     }
 
     /// The log ratio of the birth, but for the structure's share.
-    pub fn ln_ratio(&mut self, net: &NetState, split: &Split) -> Result<f64> {
+    pub fn ln_ratio(&self, net: &NetState, split: &Split) -> Result<f64> {
         let Split { child, weight, alone, with_parent, .. } = *split;
-        let mut sums = std::mem::take(&mut self.sums);
-        let summed = parallel::try_each(sums.iter_mut().enumerate(), 60 * net.rows(), |(job, sums)| {
-            let mut grid = Grid::default();
-            let firsts = (job * JOB_ROWS..net.rows().min((job + 1) * JOB_ROWS)).step_by(LANES);
-            sums.0 = firsts.map(|first| self.fill(&mut grid, net, split, first)).sum::<Result<f64>>()?;
-            Ok::<_, crate::Error>(())
-        });
-        let ln_rows: f64 = sums.iter().map(|sums| sums.0).sum();
-        self.sums = sums;
-        summed?;
+        let [ln_rows] = parallel::try_sum((0..net.rows()).step_by(JOB_ROWS), 60 * net.rows(), |first| {
+            let (mut grid, firsts) =
+                (Grid::default(), (first..net.rows().min(first + JOB_ROWS)).step_by(LANES));
+            firsts.map(|first| self.fill(&mut grid, net, split, first)).sum::<Result<f64>>().map(|sum| [sum])
+        })?;
 
         let priors = &net.layer_priors()[child.layer];
         // The move is in the variance 1/ν, whose density is ν² times that of ν.

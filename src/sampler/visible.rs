@@ -1,4 +1,4 @@
-//! Gibbs updates of the visible states, within what their cells allow.
+//! Updates of the visible states, within what their cells allow.
 
 use std::cell::Cell;
 
@@ -18,13 +18,14 @@ const PANEL_BLOCKS: usize = 16;
 
 thread_local!(static BUFFERS: Cell<([Vec<Lanes>; PANEL_BLOCKS], CellBuffers)> = Cell::default());
 
-/// Draws the state of each cell that is missing, rounded, at a bound, ordinal or categorical from
-/// N(input, 1/ν), cut to what the cell allows.
+/// Moves the state of each cell that is missing, rounded, at a bound, ordinal or categorical under
+/// N(input, 1/ν), cut to what the cell allows. The step is over-relaxed where the input is well inside
+/// that set, and otherwise a Gibbs draw.
 ///
 /// **Cost.** Rows × edges into those columns. Cells that are much narrower than their noise are
 /// updated in one step of 16, since their states can hardly move.
 ///
-/// **Source.** Robert (1995) for draws in a tail.
+/// **Source.** Adler (1981) for over-relaxation, and Robert (1995) for draws in a tail.
 #[derive(Debug, Clone, Default)]
 pub struct VisibleStates {
     /// The columns to update, and whether their interior cells are due too.
@@ -145,7 +146,7 @@ impl CellBuffers {
         (CellUnits { means: &self.means, deviations: &self.deviations }, &mut self.states)
     }
 
-    /// A Gibbs step in these lanes, which have these values. Unit `u` of lane `l` has its state at `u * stride + l`.
+    /// A step in these lanes, which have these values. Unit `u` of lane `l` has its state at `u * stride + l`.
     fn update(
         &mut self,
         coding: &Coding,
@@ -161,7 +162,7 @@ impl CellBuffers {
                 last = (value, coding.constraint(value));
             }
             if let ([inputs], deviations) = (&self.inputs[..], &self.deviations[..]) {
-                CellUnits { means: &inputs[lane..=lane], deviations }.update(
+                CellUnits { means: &inputs[lane..=lane], deviations }.step(
                     last.1,
                     &mut states[lane..=lane],
                     rng,
@@ -170,7 +171,7 @@ impl CellBuffers {
             }
             let (cell, own) = self.lane(lane);
             own.iter_mut().zip(states[lane..].iter().step_by(stride)).for_each(|(own, &state)| *own = state);
-            cell.update(last.1, own, rng);
+            cell.step(last.1, own, rng);
             states[lane..].iter_mut().step_by(stride).zip(own).for_each(|(state, own)| *state = *own);
         }
     }

@@ -33,10 +33,14 @@ geweke_tests! {
     visible_states: 5_000, on(mixed(4)).steps(1), VisibleStates::default().repeated(3);
     ridges: 8_000, on(small()).steps(10), Ridges::default();
     rectified_ridges: 4_000, on(small().activation(Rectified)).steps(10), Ridges::default();
+    // From nine units on, a layer moves several in a step, whose pulls must follow each other's moves.
+    ridges_of_siblings: 1_500, on(sized(3, 3).prior(dense(&[3, 26, 2]))).steps(10), Ridges::default();
     splitting_births: 10_000, on(small()).steps(10), Births::default();
     prior_births: 6_000, on(small()).steps(10), Births::from_prior();
     edges: 8_000, on(sized(3, 4)), Edges::default();
     joint_parameters: 6_000, on(small()), Parameters::default();
+    fresh_joint_parameters: 4_000, on(small()), Parameters::always_jointly();
+    parameters_of_many_parents: 1_500, on(sized(12, 2).prior(dense(&[2, 18]))), Parameters::default();
     parameters_in_turn: 6_000, on(small()), Parameters::one_at_a_time();
     hyperparameters: 6_000, on(small()), Hyperparameters;
 }
@@ -122,12 +126,14 @@ geweke_tests! {
     // Rows move in blocks of 16 and jobs of 32; births take them 256 at a time; products, in panels of 512.
     several_blocks_of_rows: 1_500, on(mixed(37)), Sweep::default();
     several_jobs_of_rows: 600, on(sized(270, 2)), Births::default();
+    several_jobs_of_ridge_rows: 200, on(sized(4_200, 2)).steps(5), Ridges::default();
     panelled_moments: 300, on(sized(1_030, 3)).steps(3), Edges::default().then(Parameters::default());
     // With under a quarter of the possible edges, products are taken edge by edge.
     sparse_moments: 1_500, on(sized(4, 12).prior(ibp(2.0, 10.0).fixed())), Parameters::default();
     // The visible layer is summed out, 512 units at a time, if the hidden units' pairs are at most twice its edges.
     summed_out_visible_layer: 2_000, on(sized(3, 5).prior(dense(&[5, 3, 2]))), HiddenStates::default();
     summed_out_in_two_parts: 400, on(sized(3, 530).prior(dense(&[530, 2]))).steps(2), HiddenStates::default();
+    summed_out_in_two_jobs: 400, on(sized(3, 26).prior(dense(&[26, 50]))).steps(2), HiddenStates::default();
     visible_layer_kept: 2_000, on(sized(3, 2).prior(dense(&[2, 5, 2]))), HiddenStates::default();
     // Edges take 256 children at a time, and from 8,192 pairs on cut them into groups.
     grouped_edges: 300, on(sized(3, 270).prior(ibp(8.5, 1.0).fixed())).steps(3), Edges::default();

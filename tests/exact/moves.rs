@@ -2,7 +2,9 @@
 
 use cibp::net::UnitId;
 use cibp::prelude::*;
-use cibp::sampler::{Births, Edges, HiddenStates, Hyperparameters, Parameters, VisibleStates, WideStart};
+use cibp::sampler::{
+    Births, Edges, HiddenStates, Hyperparameters, Parameters, Ridges, VisibleStates, WideStart,
+};
 
 use crate::models::*;
 
@@ -14,6 +16,7 @@ fn samplers() -> Vec<Box<dyn Sampler>> {
         Box::new(HiddenStates::multiple_try(5)),
         Box::new(HiddenStates::slice()),
         Box::new(VisibleStates::default()),
+        Box::new(Ridges::default()),
         Box::new(Births::default()),
         Box::new(Births::from_prior()),
         Box::new(Edges::default()),

@@ -6,12 +6,13 @@ use super::draws::Draws;
 use crate::error::{Error, Result};
 use crate::math::draw;
 use crate::math::lanes::{Lanes, Wide};
+use crate::math::relax::Relaxation;
 use crate::net::Unit;
 use crate::unit::UnitActivation;
 
 /// The correlation of a guided proposal with the present state. Overshooting the mean moves
 /// strongly coupled units faster, but while climbing it throws units into flat regions.
-const RELAXATION: f64 = -0.5;
+const RELAXATION: f64 = -0.6;
 const CLIMBING_RELAXATION: f64 = -0.4;
 /// Guided passes propose from the prior too, once in this many.
 const PRIOR_PERIOD: usize = 4;
@@ -29,8 +30,8 @@ pub(crate) enum SiteMove {
 /// What one pass does to each unit of one layer.
 pub(super) struct Plan<'a> {
     activation: &'a dyn UnitActivation,
-    /// The correlation of a guided proposal with the present state, if there is to be one.
-    relaxation: Option<f64>,
+    /// That of the guided proposal, if there is to be one.
+    relaxation: Option<Relaxation>,
     /// Tries from the prior.
     tries: usize,
     slice: bool,
@@ -40,8 +41,8 @@ pub(super) struct Plan<'a> {
 impl SiteMove {
     pub(super) fn plan(self, activation: &dyn UnitActivation, pass: usize) -> Plan<'_> {
         let is_guided = matches!(self, Self::Guided | Self::Climbing) && activation.slope(0.5).is_some();
-        let relaxation =
-            is_guided.then_some(if self == Self::Climbing { CLIMBING_RELAXATION } else { RELAXATION });
+        let relaxation = is_guided
+            .then(|| Relaxation::new(if self == Self::Climbing { CLIMBING_RELAXATION } else { RELAXATION }));
         let tries = match self {
             Self::Guided | Self::Climbing => usize::from(!is_guided || pass.is_multiple_of(PRIOR_PERIOD)),
             Self::MultipleTry(tries) => tries,
@@ -131,9 +132,15 @@ impl<S: Simd> Site<S> {
     }
 
     #[inline(always)]
-    fn guided(&mut self, plan: &Plan<'_>, relaxation: f64, unit: Unit, draws: &mut Draws<'_>) -> Result<()> {
+    fn guided(
+        &mut self,
+        plan: &Plan<'_>,
+        relaxation: Relaxation,
+        unit: Unit,
+        draws: &mut Draws<'_>,
+    ) -> Result<()> {
         let activation = plan.activation;
-        let (stride, jitter) = (1.0 - relaxation, (1.0 - relaxation * relaxation).sqrt());
+        let (stride, jitter) = (1.0 - relaxation.correlation, relaxation.jitter);
         let forth = self.state.reload(draws.normals());
         let (_, deviation, distance) = self.linearised(activation);
         let jump = (distance * stride + forth * jitter) * deviation;

@@ -5,11 +5,12 @@ use faer::{Accum, MatMut, MatRef, Par};
 use rand::Rng;
 use rand::seq::SliceRandom;
 
-use crate::math::parallel::refill;
+use crate::math::parallel::{self, refill};
 use crate::net::{Link, Unit, UnitParameters};
 
 /// Summing the visible layer out pays while the first hidden layer has at most this many pairs of units for each edge below it.
 const PAIRS_PER_EDGE: usize = 2;
+const JOB_COLUMNS: usize = 48;
 
 /// Residuals are kept in deviations, so each weight here is multiplied by the root of its child's precision.
 #[derive(Debug, Default)]
@@ -109,12 +110,20 @@ impl Wiring {
             }
             let weights =
                 MatRef::from_column_major_slice(&self.dense_weights, width, self.dense_weights.len() / width);
-            let coupling = MatMut::from_column_major_slice_mut(&mut self.dense_coupling, width, width);
-            matmul(coupling, Accum::Add, weights, weights.transpose(), -1.0, Par::Seq);
+            let jobs = self.dense_coupling.chunks_mut(JOB_COLUMNS * width).zip((0..).step_by(JOB_COLUMNS));
+            parallel::each(jobs, width * self.dense_weights.len() / 20, |(columns, first)| {
+                // Only the lower triangle is needed.
+                let count = columns.len() / width;
+                let lower = MatMut::from_column_major_slice_mut(columns, width, count)
+                    .subrows_mut(first, width - first);
+                let (left, right) = (weights.subrows(first, width - first), weights.subrows(first, count));
+                matmul(lower, Accum::Add, left, right.transpose(), -1.0, Par::Seq);
+            });
         }
-        let rows = self.dense_coupling.chunks(width);
-        self.coupling
-            .extend(rows.flat_map(|row| row.iter().enumerate().map(|(unit, &weight)| Link { unit, weight })));
+        let entry = |one: usize, other: usize| self.dense_coupling[one.min(other) * width + one.max(other)];
+        for own in 0..width {
+            self.coupling.extend((0..width).map(|unit| Link { unit, weight: entry(own, unit) }));
+        }
     }
 
     /// Chooses the hidden units to update, and their order. Storage order depends on the chain's

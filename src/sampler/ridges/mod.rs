@@ -1,0 +1,76 @@
+//! Moves along the ridges where a hidden unit's parameters trade against its states and outgoing weights.
+
+mod family;
+mod slide;
+
+use rand::Rng;
+use rand::seq::SliceRandom;
+
+use super::{Report, Sampler};
+use crate::error::Result;
+use crate::math::parallel::{self, Scratch};
+use crate::net::{NetState, Parts, Unit};
+use family::Family;
+
+/// One unit in this many is moved in each step, but no more than `MOST_UNITS` of a layer.
+const UNITS_PER_MOVE: usize = 8;
+const MOST_UNITS: usize = 16;
+const MOVED: Parts = Parts::PARAMETERS.union(Parts::HIDDEN_STATES);
+
+/// Stretches, shifts and tilts one hidden unit's input, and rescales its noise, in all rows at once, while
+/// its children's weights and biases undo the change in the mean and deviation of its output.
+///
+/// Only the output's shape is then left to change the likelihood. With many rows, Gibbs updates
+/// crawl along these ridges, which set how noisy a unit is and how much of its bend it uses.
+///
+/// If the J incoming weights gain a factor a, the noise a factor s and the C outgoing weights a factor g,
+/// the Metropolis ratio is that of the children's likelihood and the parameters' prior, times a^J g^C/s².
+///
+/// **Cost.** Rows × (its children + its layer's width) for each unit. A step moves one unit in eight,
+/// and at most 16 of a layer.
+///
+/// **Source.** It is not in the paper. `docs/sampler.md` derives the ratio.
+#[derive(Debug, Clone, Default)]
+pub struct Ridges {
+    order: Scratch<Vec<usize>>,
+    families: Scratch<Vec<Family>>,
+}
+
+impl Ridges {
+    fn step_layer(&mut self, net: &mut NetState, layer: usize, rng: &mut dyn Rng) -> Result<Report> {
+        let (order, families, width) = (&mut self.order.0, &mut self.families.0, net.width(layer));
+        order.clear();
+        order.extend(0..width);
+        let (chosen, _) = order.partial_shuffle(rng, width.div_ceil(UNITS_PER_MOVE).min(MOST_UNITS));
+        families.resize_with(families.len().max(chosen.len()), Family::default);
+        let families = &mut families[..chosen.len()];
+
+        // The costly sums over children are taken for all units at once, and corrected as each moves.
+        let cost = chosen.len() * net.rows() * (width + net.width(layer - 1)) / 8;
+        parallel::each(families.iter_mut().zip(&*chosen), cost, |(family, &index)| {
+            family.load(net, Unit::new(layer, index));
+        });
+        let mut report = Report::default();
+        for at in 0..families.len() {
+            let (done, rest) = families.split_at_mut(at);
+            if rest[0].is_free(net) {
+                rest[0].catch_up(done);
+                report += slide::slide(net, &mut rest[0], rng)?;
+            }
+        }
+        Ok(report)
+    }
+}
+
+impl Sampler for Ridges {
+    fn step(&mut self, net: &mut NetState, rng: &mut dyn Rng) -> Result<Report> {
+        if net.frozen().intersects(MOVED) {
+            return Ok(Report::default());
+        }
+        (1..=net.depth()).map(|layer| self.step_layer(net, layer, rng)).sum()
+    }
+
+    fn moves(&self) -> Parts {
+        MOVED
+    }
+}
