@@ -120,6 +120,20 @@ fn a_column_without_values_is_named_unless_it_is_declared() {
     let (posterior, truth) = (fitted(&declared.unwrap()), one_factor(20, 4, 2));
     let filled = answers_of(&posterior, &hiding(0, hiding(2, truth.clone())));
     assert!((filled.mean() - truth).column(0).norm() / 20f64.sqrt() < BAR);
+    // Nothing is known of the column, so it must look no surer than the others' noise allows.
+    for cell in filled.cells().filter(|cell| cell.column == 2) {
+        assert!(cell.upper - cell.lower > 1.0, "{cell:?}");
+    }
+}
+
+#[test]
+fn a_column_that_is_always_at_its_bound_does_not_start_noiseless() {
+    let mut pixels = one_factor(200, 6, 1).map(|cell| (128.0 + 40.0 * cell).round().clamp(0.0, 255.0));
+    pixels.column_mut(0).fill(0.0);
+    let data = Dataset::from_matrix_as(pixels, ColumnSpec::pixels(255)).unwrap();
+    for draw in fitted(&data).networks() {
+        assert!(draw.layers()[0][0].precision < 1e4, "{:?}", draw.layers()[0][0]);
+    }
 }
 
 #[test]

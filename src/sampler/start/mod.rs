@@ -8,7 +8,7 @@ use rand::Rng;
 
 pub(crate) use curve::MOST_UNITS as MOST_CURVE_UNITS;
 
-use super::{Hyperparameters, Parameters, Report, Sampler};
+use super::{Hyperparameters, Parameters, Report, Sampler, VisibleStates};
 use crate::error::Result;
 use crate::net::{NetState, Parts, Unit, UnitParameters};
 use curve::along_a_curve;
@@ -63,6 +63,8 @@ impl WideStart {
         let is_curve = curve.is_some();
         let (layers, states) = curve.unwrap_or_else(|| self.layer_by_layer(net, rng));
         if layers.len() > 1 {
+            // Cells at a bound all begin with one state. Fitted as they are, a column of them would seem noiseless, and stay so.
+            net.step(&mut VisibleStates::default(), rng)?;
             net.replace_all(layers, states, rng)?;
             if is_curve {
                 // A curve's weights are set and large, so their prior must follow them. The others' are still 0.
