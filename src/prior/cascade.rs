@@ -176,9 +176,12 @@ impl CascadingIbp {
 }
 
 /// α = β = 1.
+/// In each layer α is exponential with mean 1/2, and β is Gamma with shape 2 and mean 2. Data cannot
+/// rule out weak edges, so a prior that expected more shared parents would report unrelated columns as related.
 impl Default for CascadingIbp {
     fn default() -> Self {
-        Self { shared: false, ..Self::shared(Ibp::default()) }
+        let sparse = || Self::new(0.5, 2.0)?.with_alpha_prior(Hyperprior::gamma(1.0, 2.0, 1e4)?);
+        sparse().expect("the defaults are valid")
     }
 }
 

@@ -8,10 +8,17 @@ use cibp::prior::Structure;
 use crate::planted::planted;
 
 const ROWS: usize = 2_000;
+const DRAWS: usize = 256;
 
-fn default_posterior(rows: &DMatrix<f64>, rng: &mut StdRng) -> cibp::Result<Posterior> {
+fn default_posterior(rows: &DMatrix<f64>, sweeps: u64, rng: &mut StdRng) -> cibp::Result<Posterior> {
     let model = DeepBeliefNet::builder(Dataset::from_matrix(rows)?);
-    Fit::new().sweeps(1_200).chains(2).start_with(model, Sweep::default(), rng)?.finish()?.posterior()
+    Fit::new()
+        .sweeps(sweeps)
+        .warm_up_share(0.25)
+        .draws(DRAWS)
+        .start_with(model, Sweep::default(), rng)?
+        .finish()?
+        .posterior()
 }
 
 /// The children of each first-layer unit that has two or more.
@@ -46,15 +53,19 @@ fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..count).flat_map(|a| (0..a).map(move |b| (a, b)))
 }
 
-fn recovers(hidden: usize, tops: usize, seed: u64) -> cibp::Result<()> {
+fn recovers(hidden: usize, tops: usize, sweeps: u64, seed: u64) -> cibp::Result<()> {
     let mut rng = StdRng::seed_from_u64(seed);
     let net = planted(hidden, tops, &mut rng);
     let (truth, rows) = (net.structure(), net.simulate(ROWS, &mut rng)?);
-    let posterior = default_posterior(&rows, &mut rng)?;
+    let posterior = default_posterior(&rows, sweeps, &mut rng)?;
     let edges =
         posterior.networks().map(|draw| f1(&truth, &draw.structure())).sum::<f64>() / posterior.len() as f64;
 
-    let shared = posterior.dependence(&(0..rows.ncols()).collect::<Vec<_>>(), &mut rng)?.shared_ancestor;
+    let shared = posterior
+        .query()
+        .draws(DRAWS)
+        .dependence(&(0..rows.ncols()).collect::<Vec<_>>(), &mut rng)?
+        .shared_ancestor;
     let (mut both, mut either) = (0, 0);
     for (a, b) in pairs(rows.ncols()) {
         let (is_so, is_found) =
@@ -70,19 +81,20 @@ fn recovers(hidden: usize, tops: usize, seed: u64) -> cibp::Result<()> {
 
 #[test]
 fn one_hidden_layer() -> cibp::Result<()> {
-    recovers(6, 0, 1)
+    recovers(6, 0, 800, 1)
 }
 
 #[test]
 fn two_hidden_layers() -> cibp::Result<()> {
-    recovers(8, 2, 2)
+    // Weak edges join the two groups in a fair share of draws, and they come and go slowly.
+    recovers(8, 2, 3_000, 2)
 }
 
 #[test]
 fn noise_shares_no_ancestors() -> cibp::Result<()> {
     let mut rng = StdRng::seed_from_u64(3);
     let rows = DMatrix::from_fn(ROWS, 12, |_, _| rng.sample(rand_distr::StandardNormal));
-    let shared = default_posterior(&rows, &mut rng)?
+    let shared = default_posterior(&rows, 800, &mut rng)?
         .dependence(&(0..12).collect::<Vec<_>>(), &mut rng)?
         .shared_ancestor;
     let average = pairs(12).map(|pair| shared[pair]).sum::<f64>() / pairs(12).count() as f64;
