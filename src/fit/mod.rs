@@ -88,7 +88,7 @@ impl Fit {
     }
 
     /// Runs this many chains, from 1 to 1,024. They share the threads. The default is 4 for a number
-    /// of sweeps, and from 1 to 16 for a time, rising with it. Very large data gets fewer.
+    /// of sweeps, and from 1 to 32 for a time, rising with it and with the columns for each row. Very large data gets fewer.
     pub fn chains(self, chains: usize) -> Self {
         Self { chains: Some(chains), ..self }
     }

@@ -1,7 +1,7 @@
 //! How a budget is best spent, where the caller has not said.
 //!
 //! Chains settle on different units, so an average over several predicts better than one long
-//! chain. But each needs a few hundred sweeps, and a wide start is wasted on very few.
+//! chain. But each needs a hundred sweeps or more, and a wide start is wasted on very few.
 
 use super::Budget;
 use crate::data::Dataset;
@@ -11,9 +11,12 @@ use crate::sampler::WideStart;
 /// The rough cost of one sweep on one core.
 const SECONDS_PER_CELL: f64 = 120e-9;
 const SECONDS_PER_ROW: f64 = 2.5e-6;
-/// With c chains, each gets about this many times c sweeps.
-const SWEEPS_PER_CHAIN: f64 = 64.0;
-const MOST_CHAINS: usize = 16;
+/// With c chains, each gets c times this many sweeps for every row per visible unit, within these bounds.
+/// With few rows for its width a chain soon stops gaining, and understates the doubt about its weights.
+const SWEEPS_PER_ASPECT: f64 = 20.0;
+const FEWEST_SWEEPS: f64 = 16.0;
+const MOST_SWEEPS: f64 = 64.0;
+const MOST_CHAINS: usize = 32;
 const CHAINS_FOR_SWEEPS: usize = 4;
 /// All chains together hold about this many visible states at most: 512 MiB.
 const MOST_CELLS: usize = 1 << 26;
@@ -27,9 +30,11 @@ fn affordable_sweeps(budget: Budget, data: &Dataset) -> Option<f64> {
 }
 
 pub(super) fn chains(budget: Budget, data: &Dataset) -> usize {
+    let aspect = data.rows() as f64 / data.schema().visible_units() as f64;
+    let sweeps_per_chain = (SWEEPS_PER_ASPECT * aspect).clamp(FEWEST_SWEEPS, MOST_SWEEPS);
     let for_time = |sweeps: f64| {
         let (chains, threads) =
-            (((sweeps / SWEEPS_PER_CHAIN).sqrt() as usize).min(MOST_CHAINS), parallel::threads());
+            (((sweeps / sweeps_per_chain).sqrt().round() as usize).min(MOST_CHAINS), parallel::threads());
         if chains > threads { chains - chains % threads } else { chains }
     };
     let wanted = affordable_sweeps(budget, data).map_or(CHAINS_FOR_SWEEPS, for_time);
