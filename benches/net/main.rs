@@ -8,7 +8,7 @@ use std::time::Duration;
 use cibp::prelude::*;
 use cibp::sampler::{Births, Edges, HiddenStates, Hyperparameters, Parameters, Ridges, VisibleStates};
 use criterion::{Criterion, SamplingMode};
-use nets::{generated, paper_sized, table_sized};
+use nets::{few_and_many_rows, generated, paper_sized, table_sized};
 
 const FREY_ROWS: usize = 1_865;
 
@@ -61,10 +61,16 @@ fn sweeps(criterion: &mut Criterion) {
         time_steps(criterion, "sweep", &format!("tiny, {threads} threads"), threads, &tiny, Sweep::default());
     }
     time_steps(criterion, "sweep", "paper-sized, the paper's kernels", 1, &large, Sweep::paper());
-    for rows in [1_490, 14_900] {
-        let mut net = generated(rows, &[784, 120, 100, 70], &[8, 12, 12], ColumnSpec::pixels(255));
+    for mut net in few_and_many_rows() {
         net.freeze(Parts::STRUCTURE);
-        time_steps(criterion, "sweep", &format!("fixed structure, {rows} rows"), 1, &net, Sweep::default());
+        time_steps(
+            criterion,
+            "sweep",
+            &format!("fixed structure, {} rows", net.rows()),
+            1,
+            &net,
+            Sweep::default(),
+        );
     }
     for width in [200, 1_000] {
         let net = generated(200, &[20_000, width], &[2], ColumnSpec::raw());
@@ -93,13 +99,17 @@ fn kernels(criterion: &mut Criterion, group: &str, net: &DeepBeliefNet) {
 
 fn queries(criterion: &mut Criterion, group: &str, net: &DeepBeliefNet) {
     let mut posterior = Posterior::new();
-    (0..8).for_each(|_| posterior.keep(net).unwrap());
+    (0..48).for_each(|_| posterior.keep(net).unwrap());
     let mut row = net.data().values().rows(0, 1).into_owned();
     row.columns_range_mut(row.ncols() / 2..).fill(f64::NAN);
     let (draw, columns) = (posterior.representative().unwrap(), (0..row.ncols()).collect::<Vec<_>>());
     time(criterion, group, "keep a draw", 1, |_| Posterior::new().keep(net).unwrap());
-    time(criterion, group, "impute a row, 8 draws", 1, |rng| posterior.impute(&row, rng).unwrap());
-    time(criterion, group, "log density of a row, 16 runs", 1, |rng| {
+    for threads in [1, 2] {
+        time(criterion, group, &format!("impute a row, {threads} threads"), threads, |rng| {
+            posterior.impute(&row, rng).unwrap()
+        });
+    }
+    time(criterion, group, "log density of a row, 2 threads", 2, |rng| {
         posterior.ln_density(&row, rng).unwrap()
     });
     time(criterion, group, "transform a row", 1, |rng| draw.transform(&row, rng).unwrap());
@@ -110,7 +120,7 @@ fn queries(criterion: &mut Criterion, group: &str, net: &DeepBeliefNet) {
     });
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("posterior.cibp");
-    time(criterion, group, "save and load 8 draws", 1, |_| {
+    time(criterion, group, "save and load", 1, |_| {
         cibp::io::posterior::save(&path, &posterior).unwrap();
         cibp::io::posterior::load::<Sigmoid>(&path).unwrap()
     });

@@ -1,4 +1,4 @@
-//! Generated nets, with states and cells drawn from the net itself.
+//! The nets to time. A generated one has states and cells drawn from itself.
 
 use cibp::net::{Network, UnitParameters};
 use cibp::prelude::*;
@@ -35,4 +35,24 @@ pub fn paper_sized(rows: usize) -> DeepBeliefNet {
 
 pub fn table_sized(rows: usize) -> DeepBeliefNet {
     generated(rows, &[12, 8, 3], &[2, 1], ColumnSpec::raw().step(0.5))
+}
+
+/// One structure on a tenth of some images and on all of them. They are the rows of the `.npy` file
+/// that `CIBP_IMAGES` names, or are generated in MNIST's shape.
+pub fn few_and_many_rows() -> [DeepBeliefNet; 2] {
+    let pixels = ColumnSpec::pixels(255);
+    let Some(path) = std::env::var_os("CIBP_IMAGES") else {
+        return [1_490, 14_900]
+            .map(|rows| generated(rows, &[784, 120, 100, 70], &[8, 12, 12], pixels.clone()));
+    };
+    let (images, mut rng) = (cibp::io::npy::read(path).unwrap().values, StdRng::seed_from_u64(1));
+    let data = [images.nrows() / 10, images.nrows()]
+        .map(|rows| Dataset::from_matrix_as(images.rows(0, rows).into_owned(), pixels.clone()).unwrap());
+    let mut fitted = DeepBeliefNet::builder(data[0].clone()).build(&mut rng).unwrap();
+    fitted.warm_up(&mut Sweep::default(), 30, &mut rng).unwrap();
+    data.map(|data| {
+        let mut net = DeepBeliefNet::builder(data).start_from(fitted.network()).build(&mut rng).unwrap();
+        net.settle(&mut rng).unwrap();
+        net
+    })
 }
