@@ -33,8 +33,8 @@ geweke_tests! {
     visible_states: 5_000, on(mixed(4)).steps(1), VisibleStates::default().repeated(3);
     ridges: 8_000, on(small()).steps(10), Ridges::default();
     rectified_ridges: 4_000, on(small().activation(Rectified)).steps(10), Ridges::default();
-    // From nine units on, a layer moves several in a step, whose pulls must follow each other's moves.
-    ridges_of_siblings: 1_500, on(sized(3, 3).prior(dense(&[3, 26, 2]))).steps(10), Ridges::default();
+    // From nine units on, a layer moves several in a step.
+    ridges_of_siblings: 3_000, on(sized(4, 6).prior(dense(&[6, 40])).activation(Rectified)).steps(30), Ridges::default();
     splitting_births: 10_000, on(small()).steps(10), Births::default();
     prior_births: 6_000, on(small()).steps(10), Births::from_prior();
     edges: 8_000, on(sized(3, 4)), Edges::default();

@@ -81,3 +81,17 @@ fn a_warm_start_on_more_rows_is_good_at_once() -> cibp::Result<()> {
     );
     Ok(())
 }
+
+#[cfg(feature = "threads")]
+#[test]
+fn for_a_time_wide_data_gets_more_chains_than_tall() -> cibp::Result<()> {
+    let chains = |rows, columns| {
+        let data = Dataset::from_matrix_as(DMatrix::zeros(rows, columns), ColumnSpec::raw())?;
+        let fit = Fit::new().time(std::time::Duration::from_secs(4));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().expect("the pool starts");
+        let count = || Ok::<_, cibp::Error>(fit.start(&data, &mut StdRng::seed_from_u64(1))?.nets().len());
+        pool.install(count)
+    };
+    assert!(2 * chains(100, 400)? > 3 * chains(400, 100)?);
+    Ok(())
+}

@@ -131,9 +131,10 @@ fn a_column_that_is_always_at_its_bound_does_not_start_noiseless() {
     let mut pixels = one_factor(200, 6, 1).map(|cell| (128.0 + 40.0 * cell).round().clamp(0.0, 255.0));
     pixels.column_mut(0).fill(0.0);
     let data = Dataset::from_matrix_as(pixels, ColumnSpec::pixels(255)).unwrap();
-    for draw in fitted(&data).networks() {
-        assert!(draw.layers()[0][0].precision < 1e4, "{:?}", draw.layers()[0][0]);
-    }
+    let mut net = DeepBeliefNet::builder(data).build(&mut rng(1)).unwrap();
+    net.warm_up(&mut Sweep::default(), 5, &mut rng(2)).unwrap();
+    let precisions: Vec<f64> = net.layer(0).iter().map(|unit| unit.precision).collect();
+    assert!(net.depth() > 0 && precisions[0] < 100.0, "{precisions:?}");
 }
 
 #[test]

@@ -93,3 +93,38 @@ impl Family {
             .for_each(|other| add_scaled(&mut self.pulls, -self.couplings[other.index], &other.change));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::math::slices::mean_and_variance;
+    use crate::net::Network;
+    use crate::prelude::*;
+    use crate::sampler::ridges::slide::slide;
+
+    /// A Geweke test has little power against a stale pull.
+    #[test]
+    fn catching_up_matches_loading_afresh() -> crate::Result<()> {
+        let (mut rng, parent) = (StdRng::seed_from_u64(1), UnitParameters::new(0.5, 1.0));
+        let child = |weight| UnitParameters::new(0.0, 2.0).parent(0, weight).parent(1, -1.5);
+        let network = Network::new(vec![vec![child(1.0), child(2.0)], vec![parent; 2]], [Sigmoid])?;
+        let data = Dataset::from_matrix_as(DMatrix::zeros(20, 2), ColumnSpec::raw())?;
+        let mut net = DeepBeliefNet::builder(data).start_from(network).build(&mut rng)?;
+        let loaded = |net: &NetState, index| {
+            let mut family = Family::default();
+            family.load(net, Unit::new(1, index));
+            family
+        };
+        let (mut first, mut second) = (loaded(&net, 0), loaded(&net, 1));
+        slide(&mut net, &mut first, &mut rng)?;
+
+        let fresh = loaded(&net, 1).pulls;
+        let variance_of_gap = |family: &Family| {
+            mean_and_variance(&family.pulls.iter().zip(&fresh).map(|(a, b)| a - b).collect::<Vec<_>>()).1
+        };
+        assert!(variance_of_gap(&second) > 1e-8);
+        second.catch_up(&[first]);
+        assert!(variance_of_gap(&second) < 1e-20);
+        Ok(())
+    }
+}
