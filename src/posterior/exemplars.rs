@@ -1,5 +1,7 @@
 //! The training rows from which a new row's chains start.
 
+use std::cell::Cell;
+
 use rand::RngExt;
 
 use super::row::Model;
@@ -18,6 +20,8 @@ const BLOCKS_PER_PASS: usize = 4;
 /// An exemplar this far behind in log density has no real chance of being drawn.
 const HOPELESS: f64 = 10.0;
 
+thread_local!(static BLOCK: Cell<RowBlock> = Cell::default());
+
 /// The visible units' inputs in each exemplar: a value for each unit, for one block of exemplars after another.
 pub(super) struct Exemplars(Vec<Lanes>);
 
@@ -27,12 +31,13 @@ impl Exemplars {
         let mut inputs = vec![Lanes::default(); draw.exemplar_count().div_ceil(LANES) * visible.len()];
         let cost = draw.exemplar_count() * draw.nanoseconds_per_pass() / 50;
         parallel::each(inputs.chunks_mut(visible.len()).enumerate(), cost, |(index, inputs)| {
-            let mut block = RowBlock::default();
-            draw.load_exemplars(|lane| index * LANES + lane, 1, model.activations, &mut block);
-            inputs
-                .iter_mut()
-                .zip(visible)
-                .for_each(|(inputs, unit)| *inputs = unit.block_inputs(&block.outputs[1]));
+            parallel::with_scratch(&BLOCK, |block| {
+                draw.load_exemplars(|lane| index * LANES + lane, 1, model.activations, block);
+                inputs
+                    .iter_mut()
+                    .zip(visible)
+                    .for_each(|(inputs, unit)| *inputs = unit.block_inputs(&block.outputs[1]));
+            });
         });
         Self(inputs)
     }

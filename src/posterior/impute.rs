@@ -41,6 +41,16 @@ struct RowTally<'a> {
     looks: usize,
 }
 
+/// One draw's turn, with what all rows need of it.
+struct Turn<'a> {
+    number: usize,
+    model: Model<'a>,
+    exemplars: Exemplars,
+    /// The kept states that it replaces.
+    slots: Vec<usize>,
+    seed: u64,
+}
+
 /// What one draw adds to one row's tallies.
 struct Share {
     sums: Vec<f64>,
@@ -141,11 +151,8 @@ impl Imputer<'_> {
         let trial = Imputer { query: self.query.passes(TRIAL_PASSES), ..*self };
         let incomplete = (0..self.given.nrows()).filter(|&row| starts[row] < starts[row + 1]);
         let rows: Vec<usize> = incomplete.cycle().take(TRIAL_ROWS * parallel::threads()).collect();
-        let (model, (slots, seed)) = (self.model(0), self.slots_and_seed(LATE_TURN));
-        let (exemplars, start) = (Exemplars::of(model), Instant::now());
-        parallel::try_each(rows.iter(), self.cost(0, rows.len()), |&row| {
-            trial.share(model, &exemplars, (LATE_TURN, &slots, seed), row).map(drop)
-        })?;
+        let (turn, start) = (self.turn(LATE_TURN, self.draws[0]), Instant::now());
+        parallel::try_each(rows.iter(), self.cost(0, rows.len()), |&row| trial.share(&turn, row).map(drop))?;
         let seconds_per_pass = start.elapsed().as_secs_f64() / (rows.len() * TRIAL_PASSES) as f64;
         let affordable = seconds_left() / (seconds_per_pass * rows_left as f64);
 
@@ -168,28 +175,25 @@ impl Imputer<'_> {
         mean(&constraints.map(|constraint| f64::from(constraint.is_open())).collect::<Vec<_>>())
     }
 
-    fn model(&self, turn: usize) -> Model<'_> {
-        Model { schema: self.schema, activations: self.query.activations, draw: self.draws[turn] }
-    }
-
     fn cost(&self, turn: usize, rows: usize) -> usize {
         rows.saturating_mul(self.query.passes * self.draws[turn].nanoseconds_per_pass())
     }
 
     /// Each draw replaces its fair share of the kept states, so they are a sample of all draws whenever the run stops.
-    fn slots_and_seed(&self, turn: usize) -> (Vec<usize>, u64) {
-        let mut rng = parallel::stream(self.seed, turn);
-        (index::sample(&mut rng, KEPT, (KEPT + turn / 2) / (turn + 1)).into_vec(), rng.next_u64())
+    fn turn<'s>(&'s self, number: usize, draw: &'s Draw) -> Turn<'s> {
+        let model = Model { schema: self.schema, activations: self.query.activations, draw };
+        let mut rng = parallel::stream(self.seed, number);
+        let slots = index::sample(&mut rng, KEPT, (KEPT + number / 2) / (number + 1)).into_vec();
+        Turn { number, model, exemplars: Exemplars::of(model), slots, seed: rng.next_u64() }
     }
 
     /// Shares are added in order of turn, so it makes no difference how many are found at once.
     fn add_draws(&self, turns: Range<usize>, batch: &mut [RowTally<'_>]) -> Result<()> {
         let cost = self.cost(turns.start, batch.len());
-        let found = parallel::try_map(turns.clone(), cost.saturating_mul(turns.len()), |turn| {
-            let (model, (slots, seed)) = (self.model(turn), self.slots_and_seed(turn));
-            let exemplars = Exemplars::of(model);
-            let share = |tally: &RowTally<'_>| self.share(model, &exemplars, (turn, &slots, seed), tally.row);
-            parallel::try_map(batch.iter(), cost, share).map(|shares| (slots, shares))
+        let found = parallel::try_map(turns.clone(), cost.saturating_mul(turns.len()), |number| {
+            let turn = self.turn(number, self.draws[number]);
+            parallel::try_map(batch.iter(), cost, |tally| self.share(&turn, tally.row))
+                .map(|shares| (turn.slots, shares))
         })?;
         let states: usize = found.iter().flat_map(|(_, shares)| shares).map(|share| share.states.len()).sum();
         parallel::each(batch.iter_mut().enumerate(), states, |(at, tally)| {
@@ -198,13 +202,8 @@ impl Imputer<'_> {
         Ok(())
     }
 
-    fn share(
-        &self,
-        model: Model<'_>,
-        exemplars: &Exemplars,
-        (turn, slots, seed): (usize, &[usize], u64),
-        row: usize,
-    ) -> Result<Share> {
+    fn share(&self, turn: &Turn<'_>, row: usize) -> Result<Share> {
+        let Turn { number, model, ref exemplars, ref slots, seed } = *turn;
         let coding = |column: usize| &self.schema.columns()[column].coding;
         let missing: Vec<usize> = missing_columns(self.given, row).collect();
         let mut share = Share {
@@ -220,7 +219,7 @@ impl Imputer<'_> {
                 for (at, &column) in missing.iter().enumerate() {
                     let (own, later) = sums.split_at_mut(summary_len(coding(column)));
                     let (cell, _) = chains.load_cell(column, 1.0);
-                    tally::add(coding(column), cell, LOOKS * turn + share.looks, own);
+                    tally::add(coding(column), cell, LOOKS * number + share.looks, own);
                     tally::predict(
                         cell,
                         &slots[due.clone()],

@@ -175,7 +175,6 @@ impl CascadingIbp {
     }
 }
 
-/// α = β = 1.
 /// In each layer α is exponential with mean 1/2, and β is Gamma with shape 2 and mean 2. Data cannot
 /// rule out weak edges, so a prior that expected more shared parents would report unrelated columns as related.
 impl Default for CascadingIbp {

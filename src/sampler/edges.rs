@@ -236,8 +236,11 @@ impl Child {
                         * (0.5 * (linear * linear / precision - prior_term)).exp();
                     uniform < (1.0 - uniform) * odds * evidence
                 };
-            if is_on == old.is_some() || is_on && room == 0 {
-                self.report.limit_hits += u64::from(is_on && old.is_none());
+            if is_on == old.is_some() {
+                continue;
+            }
+            if is_on && room == 0 {
+                self.report.limit_hits += 1;
                 continue;
             }
             let new = if is_on { draw_natural((precision, linear), &mut self.rng) } else { None };
@@ -247,8 +250,8 @@ impl Child {
             self.weights[*parent] = new;
             room = room + *count - others - usize::from(new.is_some());
             *count = others + usize::from(new.is_some());
-            self.report.edges_added += u64::from(old.is_none() && new.is_some());
-            self.report.edges_removed += u64::from(new.is_none() && old.is_some());
+            self.report.edges_added += u64::from(new.is_some());
+            self.report.edges_removed += u64::from(old.is_some());
         }
         room
     }

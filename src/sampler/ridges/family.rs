@@ -3,7 +3,7 @@
 use super::MOVED;
 use crate::math::parallel::{self, refill};
 use crate::math::slices::add_scaled;
-use crate::net::{Link, NetState, Unit, UnitParameters};
+use crate::net::{Link, NetState, Unit};
 
 const JOB_ROWS: usize = 2_048;
 
@@ -11,7 +11,6 @@ const JOB_ROWS: usize = 2_048;
 pub(super) struct Family {
     pub index: usize,
     pub layer: usize,
-    pub own: UnitParameters,
     /// The children, with the weights of the edges to them.
     pub children: Vec<Link>,
     pub inputs: Vec<f64>,
@@ -34,10 +33,8 @@ impl Family {
     }
 
     pub fn load(&mut self, net: &NetState, unit: Unit) {
-        let (own, below) = (&net.layer(unit.layer)[unit.index], net.layer(unit.layer - 1));
+        let below = net.layer(unit.layer - 1);
         (self.layer, self.index) = (unit.layer, unit.index);
-        (self.own.bias, self.own.precision) = (own.bias, own.precision);
-        self.own.parents.clone_from(&own.parents);
         self.change.clear();
         self.children.clear();
         self.children.extend(net.children(unit).map(|(child, weight)| Link { unit: child.index, weight }));
@@ -98,7 +95,7 @@ impl Family {
 mod tests {
     use super::*;
     use crate::math::slices::mean_and_variance;
-    use crate::net::Network;
+    use crate::net::{Network, UnitParameters};
     use crate::prelude::*;
     use crate::sampler::ridges::slide::slide;
 

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::math::lanes::{LANES, Lanes, Wide, with_simd};
 use crate::math::slices::{centered_dot, mean, mean_and_variance};
 use crate::math::{draw, parallel};
-use crate::net::{Link, NetState, Unit};
+use crate::net::{Link, NetState, Unit, UnitParameters};
 use crate::sampler::Report;
 
 /// Proposals for each unit. They share the costly part, which is the children's pull.
@@ -47,6 +47,7 @@ struct Lever {
 struct Origin<'a> {
     net: &'a NetState,
     family: &'a Family,
+    own: &'a UnitParameters,
     /// The means and variances of its inputs and of its outputs.
     inputs: (f64, f64),
     outputs: (f64, f64),
@@ -68,6 +69,7 @@ pub(super) fn slide(net: &mut NetState, family: &mut Family, rng: &mut dyn Rng) 
     }
     if report.accepted > 0 {
         let (unit, bias, lever) = (family.unit(), origin.bias(&point), origin.lever);
+        let (precision, parents) = (origin.precision(&point), origin.own.parents.len());
         states.resize(net.rows(), 0.0);
         origin.carry_states(&point, 0, &mut states);
         // The inputs are spent, so their room holds the old outputs.
@@ -76,12 +78,11 @@ pub(super) fn slide(net: &mut NetState, family: &mut Family, rng: &mut dyn Rng) 
         let mut edit = net.edit();
         edit.set_states(unit, &states)?;
         edit.set_bias(unit, bias)?;
-        edit.set_precision(unit, family.own.precision / point.noise.powi(2))?;
-        family
-            .own
-            .parents
-            .iter()
-            .try_for_each(|link| edit.set_weight(unit, link.unit, lever.weight(link, &point)))?;
+        edit.set_precision(unit, precision)?;
+        for at in 0..parents {
+            let link = edit.unit(unit)?.parents[at];
+            edit.set_weight(unit, link.unit, lever.weight(&link, &point))?;
+        }
         for link in &family.children {
             let child = Unit::new(unit.layer - 1, link.unit);
             edit.set_weight(child, unit.index, point.gain * link.weight)?;
@@ -104,7 +105,8 @@ impl Lever {
 
 impl<'a> Origin<'a> {
     fn new(net: &'a NetState, family: &'a Family, rng: &mut dyn Rng) -> Self {
-        let (parents, own_outputs) = (&family.own.parents, net.outputs_of(family.unit()));
+        let own = &net.layer(family.layer)[family.index];
+        let (parents, own_outputs) = (&own.parents, net.outputs_of(family.unit()));
         let (inputs, outputs) = (mean_and_variance(&family.inputs), mean_and_variance(own_outputs));
         let lever =
             parents.get(rng.random_range(0..parents.len().max(1))).map_or_else(Lever::default, |link| {
@@ -115,7 +117,7 @@ impl<'a> Origin<'a> {
             });
         let mean_pull = mean(&family.pulls);
         let pulls = (mean_pull, centered_dot(&family.pulls, mean_pull, own_outputs, outputs.0));
-        Self { net, family, inputs, outputs, pulls, lever }
+        Self { net, family, own, inputs, outputs, pulls, lever }
     }
 
     /// Every step is symmetric, and depends on `point` but not on where the slide began.
@@ -124,7 +126,7 @@ impl<'a> Origin<'a> {
         // step meets depends on the bend, so the step's size is itself random.
         let evidence = self.net.rows() as f64 * self.family.curvature() * self.outputs.1;
         let size = rng.random_range(0.5..3.0f64).exp() / (evidence + LEAST_EVIDENCE).sqrt();
-        let (step, deviation) = (size * draw::normal(rng), point.noise / self.family.own.precision.sqrt());
+        let (step, deviation) = (size * draw::normal(rng), point.noise / self.own.precision.sqrt());
         let stretched = |factor: f64, noise: f64| Point {
             stretch: point.stretch * factor,
             tilt: point.tilt * factor,
@@ -157,7 +159,11 @@ impl<'a> Origin<'a> {
     }
 
     fn bias(&self, point: &Point) -> f64 {
-        self.intercept(point) + point.stretch * self.family.own.bias
+        self.intercept(point) + point.stretch * self.own.bias
+    }
+
+    fn precision(&self, point: &Point) -> f64 {
+        self.own.precision / point.noise.powi(2)
     }
 
     /// The states at `point`, in the rows from `first` on.
@@ -218,8 +224,8 @@ impl<'a> Origin<'a> {
 
     /// Fills in the rest of a point from its input and noise. `None` is a rejection.
     fn evaluate(&self, mut point: Point) -> Result<Option<Point>> {
-        let (Family { own, children, layer, .. }, net) = (self.family, self.net);
-        let (precision, (lowest, highest)) = (own.precision / point.noise.powi(2), net.precision_bounds());
+        let Self { family: Family { children, layer, .. }, net, own, .. } = *self;
+        let (precision, (lowest, highest)) = (self.precision(&point), net.precision_bounds());
         if !(lowest..=highest).contains(&precision) {
             return Ok(None);
         }
