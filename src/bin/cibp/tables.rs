@@ -67,6 +67,7 @@ fn filled_cells(imputation: &Imputation, document: &Document) -> Table {
         .with("line", numbers(&|cell| document.line_of(cell.row).map(|line| line as f64)))
         .labels("column", imputation.cells().map(|cell| column(&cell).name()))
         .with("value", Values::Labels(imputation.cells().map(text).collect()))
+        .with("mean", numbers(&|cell| has_interval(cell).then_some(cell.mean)))
         .with("lower", numbers(&|cell| has_interval(cell).then_some(cell.lower)))
         .with("upper", numbers(&|cell| has_interval(cell).then_some(cell.upper)))
         .with("probability", numbers(&|cell| cell.probabilities.iter().copied().reduce(f64::max)))

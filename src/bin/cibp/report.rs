@@ -23,12 +23,6 @@ pub fn of(run: &Run, seed: u64, training: &Dataset, layout: &Layout) -> Value {
     if let Some(problem) = summary.problems.first() {
         warnings.push(format!("the chains have not converged: {problem}"));
     }
-    for column in training.columns().iter().filter(|column| column.fences() != (None, None)) {
-        warnings.push(format!(
-            "column {:?} has gross outliers, which count only as very high or low",
-            column.name()
-        ));
-    }
     if run.keeps_hitting_limits() {
         let (hits, limits) = (run.report().limit_hits, first.limits());
         warnings.push(format!(
@@ -65,7 +59,7 @@ pub fn write(report: &Value, folder: &Path) -> Result<()> {
 }
 
 fn column(column: &Column) -> Value {
-    json!({ "name": column.name(), "kind": column.kind().to_string(), "step": column.step(), "fences": column.fences() })
+    json!({ "name": column.name(), "kind": column.kind().to_string(), "step": column.step() })
 }
 
 fn passed_column(column: &PassedColumn) -> Value {
