@@ -20,10 +20,10 @@ pub(crate) use snapshot::{LoadedSnapshot, Snapshot};
 
 use crate::data::{Dataset, Rows};
 use crate::error::{Error, Result, check};
-use crate::net::{Builder, DeepBeliefNet};
+use crate::net::Builder;
 use crate::posterior::Posterior;
 use crate::prior::{CascadingIbp, StructurePrior};
-use crate::sampler::{MOST_CURVE_UNITS, Sampler, Sweep};
+use crate::sampler::{Sampler, Sweep};
 use crate::unit::{Activation, UnitActivation};
 
 const MOST_CHAINS: usize = 1_024;
@@ -108,15 +108,9 @@ impl Fit {
         self.budget
     }
 
-    /// The model that [`run`](Self::run) uses: a cascade of soft rectifiers, or of sigmoids for two or
-    /// three visible units, whose curves and clumps they can trace.
+    /// The model that [`run`](Self::run) uses: a cascade in which each unit learns its own activation.
     pub fn default_model(data: Dataset) -> Builder<CascadingIbp, Activation> {
-        let is_narrow = (2..=MOST_CURVE_UNITS).contains(&data.schema().visible_units());
-        DeepBeliefNet::builder(data).activation(if is_narrow {
-            Activation::Sigmoid
-        } else {
-            Activation::SoftRectified
-        })
+        crate::net::adaptive_model(data)
     }
 
     /// Fits the [default model](Self::default_model) with the default sampler.
@@ -184,7 +178,7 @@ impl Fit {
         let chains = self.chains_for(&data);
         Run::new(*self, chains, CascadingIbp::default(), &Sweep::default(), rng.next_u64(), |chain, rng| {
             let network = fitted.network(&fitted.draws[((chain + 1) * fitted.len()).div_ceil(chains) - 1]);
-            let mut net = DeepBeliefNet::builder(data.clone()).start_from(network).build(rng)?;
+            let mut net = Self::default_model(data.clone()).start_from(network).build(rng)?;
             net.settle(rng)?;
             Ok(net)
         })

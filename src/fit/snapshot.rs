@@ -14,11 +14,11 @@ use crate::data::Dataset;
 use crate::diagnostics::Trace;
 use crate::error::{Error, Result, check};
 use crate::math::parallel::Stream;
-use crate::net::{Builder, DeepBeliefNet, NetForm};
+use crate::net::{Builder, NetForm};
 use crate::posterior::{DrawForm, Posterior};
 use crate::prior::StructurePrior;
 use crate::sampler::{Report, Sampler};
-use crate::unit::{Probed, UnitActivation};
+use crate::unit::{ActivationList, Probed, UnitActivation};
 
 /// Out of any run's reach, and low enough that sums over chains cannot overflow.
 const MOST_SWEEPS: u64 = 1 << 53;
@@ -33,7 +33,7 @@ pub(crate) struct Snapshot<'a, P, L> {
     chains: Vec<ChainForm<'a, P, L>>,
 }
 
-pub(crate) type LoadedSnapshot<P, A> = Snapshot<'static, P, Probed<Vec<A>>>;
+pub(crate) type LoadedSnapshot<P, A> = Snapshot<'static, P, Probed<ActivationList<A>>>;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct ChainForm<'a, P, L> {
@@ -47,7 +47,7 @@ struct ChainForm<'a, P, L> {
     trace: Cow<'a, Trace>,
 }
 
-impl<'a, P: StructurePrior, A: UnitActivation> Snapshot<'a, &'a P, Probed<&'a [A]>> {
+impl<'a, P: StructurePrior, A: UnitActivation> Snapshot<'a, &'a P, Probed<&'a ActivationList<A>>> {
     pub fn of<S: Sampler>(run: &'a Run<P, A, S>) -> Self {
         let chains = run.chains.iter().map(|chain| {
             let mut adaptation = Vec::new();
@@ -93,7 +93,7 @@ impl<P: StructurePrior + Clone, A: UnitActivation + Clone> LoadedSnapshot<P, A> 
         let chains = chains.collect::<Result<Vec<_>>>()?;
         if let Some(model) = model {
             for chain in &chains {
-                let saved = model_of(&chain.net).prior(self.given_prior.clone());
+                let saved = chain.net.settings().prior(self.given_prior.clone());
                 require_same("models", saved.described(), model.described())?;
             }
         }
@@ -102,7 +102,7 @@ impl<P: StructurePrior + Clone, A: UnitActivation + Clone> LoadedSnapshot<P, A> 
     }
 }
 
-impl<P: StructurePrior, A: UnitActivation + Clone> ChainForm<'_, P, Probed<Vec<A>>> {
+impl<P: StructurePrior, A: UnitActivation + Clone> ChainForm<'_, P, Probed<ActivationList<A>>> {
     fn load<S: Sampler>(self, data: &Dataset, mut sampler: S) -> Result<Chain<P, A, S>> {
         let Self { net, adaptation, rng, sweeps, exact_sweeps, report, draws, trace } = self;
         check::that(sweeps <= MOST_SWEEPS, "a chain's sweeps", sweeps as f64, "at most 2⁵³")?;
@@ -120,7 +120,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone> ChainForm<'_, P, Probed<Vec<A
         check::length("values of adaptation", adaptation.len(), adaptation.len() - unread.len())?;
 
         let net = net.load(data.clone())?;
-        let kept = Posterior::from_forms(Arc::clone(&data.schema), net.activations().to_vec(), draws)?;
+        let kept = Posterior::from_forms(Arc::clone(&data.schema), net.activation_list().clone(), draws)?;
         let [proposed, accepted, births, deaths, edges_added, edges_removed, limit_hits] = report;
         let report = Report { proposed, accepted, births, deaths, edges_added, edges_removed, limit_hits };
         Ok(Chain {
@@ -133,14 +133,6 @@ impl<P: StructurePrior, A: UnitActivation + Clone> ChainForm<'_, P, Probed<Vec<A
             ..Chain::new(net, sampler, rng)
         })
     }
-}
-
-fn model_of<P: StructurePrior, A: UnitActivation + Clone>(
-    net: &DeepBeliefNet<P, A>,
-) -> Builder<crate::prior::CascadingIbp, A> {
-    let (lowest, highest) = net.precision_bounds();
-    let model = DeepBeliefNet::builder(net.data().clone()).activations(net.activations().to_vec());
-    model.hyperpriors(*net.hyperpriors()).limits(*net.limits()).precision_bounds(lowest, highest)
 }
 
 fn described(&Fit { budget, chains, draws, warm_up_share }: &Fit) -> [(&'static str, String); 4] {

@@ -8,7 +8,7 @@ use super::{DeepBeliefNet, Hyperpriors, NetState, Network, Parts, UnitParameters
 use crate::data::Dataset;
 use crate::error::{Result, check};
 use crate::prior::{CascadingIbp, ChildCounts, Limits, StructurePrior};
-use crate::unit::{Sigmoid, UnitActivation};
+use crate::unit::{Activation, ActivationList, Sigmoid, UnitActivation};
 
 /// The settings of a [`DeepBeliefNet`]. They are checked when it is built.
 #[derive(Debug, Clone)]
@@ -31,7 +31,7 @@ impl Builder {
     pub(super) fn new(data: Dataset) -> Self {
         let limits = Limits { depth: 100, width: 10_000, ..Limits::default() };
         Self {
-            model: Typed { prior: CascadingIbp::default(), activations: vec![Sigmoid] },
+            model: Typed { prior: CascadingIbp::default(), activations: ActivationList::by_layer([Sigmoid]) },
             settings: Settings {
                 data,
                 hyperpriors: Hyperpriors::default(),
@@ -41,6 +41,15 @@ impl Builder {
             },
         }
     }
+}
+
+/// The model of a default [`Fit`](crate::fit::Fit).
+pub(crate) fn adaptive_model(data: Dataset) -> Builder<CascadingIbp, Activation> {
+    Builder::new(data).activation_choices([
+        Activation::SoftRectified,
+        Activation::Identity,
+        Activation::Sigmoid,
+    ])
 }
 
 impl<P: StructurePrior, A: UnitActivation> Builder<P, A> {
@@ -56,10 +65,20 @@ impl<P: StructurePrior, A: UnitActivation> Builder<P, A> {
 
     /// An activation for each hidden layer, lowest first. The last serves all deeper layers.
     pub fn activations<B: UnitActivation>(self, activations: impl IntoIterator<Item = B>) -> Builder<P, B> {
-        Builder {
-            model: Typed { prior: self.model.prior, activations: activations.into_iter().collect() },
-            settings: self.settings,
-        }
+        self.activation_list(ActivationList::by_layer(activations))
+    }
+
+    /// Lets each hidden unit learn which of these activations it has, up to 16 of them. Each layer
+    /// learns its own proportions, which have a symmetric Dirichlet prior.
+    pub fn activation_choices<B: UnitActivation>(
+        self,
+        choices: impl IntoIterator<Item = B>,
+    ) -> Builder<P, B> {
+        self.activation_list(ActivationList::by_unit(choices))
+    }
+
+    pub(crate) fn activation_list<B: UnitActivation>(self, activations: ActivationList<B>) -> Builder<P, B> {
+        Builder { model: Typed { prior: self.model.prior, activations }, settings: self.settings }
     }
 
     /// The priors on the layers' hyperparameters, any of which can be fixed.
@@ -84,7 +103,7 @@ impl<P: StructurePrior, A: UnitActivation> Builder<P, A> {
     /// Starts from this structure and these parameters and activations, not from an empty net.
     pub fn start_from<B: UnitActivation>(mut self, network: Network<B>) -> Builder<P, B> {
         self.settings.start = Some(network.layers);
-        self.activations(network.activations)
+        self.activation_list(network.activations)
     }
 
     /// The net, without hidden units unless a start or a fixed structure gives it some.
@@ -150,10 +169,20 @@ impl<P: StructurePrior, A: UnitActivation> Builder<P, A> {
             staged_rows: Default::default(),
             model: self.model,
         };
-        check::some("the number of activations", state.model.activations.len())?;
+        state.model.activations.check()?;
         let net = DeepBeliefNet { state };
         net.check_settings()?;
         Ok(net)
+    }
+}
+
+#[cfg(feature = "checkpoint")]
+impl<P: StructurePrior, A: UnitActivation + Clone> DeepBeliefNet<P, A> {
+    /// The settings that this net was built with, but for its prior, whose hyperparameters have moved since.
+    pub(crate) fn settings(&self) -> Builder<CascadingIbp, A> {
+        let (lowest, highest) = self.precision_bounds();
+        let model = Builder::new(self.data().clone()).activation_list(self.activation_list().clone());
+        model.hyperpriors(*self.hyperpriors()).limits(*self.limits()).precision_bounds(lowest, highest)
     }
 }
 

@@ -11,6 +11,7 @@ const LONG_COLUMN: usize = 1 << 18;
 pub(super) enum Change {
     Bias(Unit, f64),
     Precision(Unit, f64),
+    Activation(Unit, usize),
     /// `None` is no edge.
     Weight {
         child: Unit,
@@ -34,6 +35,7 @@ pub(super) enum Change {
         id: UnitId,
         bias: f64,
         precision: f64,
+        activation: usize,
         states: Vec<f64>,
     },
     /// The last unit of a layer, which has no edges, leaves.
@@ -67,6 +69,11 @@ impl NetState {
             Change::Precision(unit, precision) => {
                 Change::Precision(unit, std::mem::replace(&mut self.unit_mut(unit).precision, precision))
             }
+            Change::Activation(unit, choice) => {
+                let old = std::mem::replace(&mut self.unit_mut(unit).activation, choice);
+                self.refresh_outputs(unit, unit.index * rows..(unit.index + 1) * rows);
+                Change::Activation(unit, old)
+            }
             Change::Weight { child, parent, weight } => {
                 let old = self.unit_mut(child).replace_weight(parent, weight);
                 if weight.is_some() != old.is_some() {
@@ -80,13 +87,13 @@ impl NetState {
             Change::State { unit, row, value } => {
                 let at = unit.index * rows + row;
                 let old = std::mem::replace(&mut self.layers[unit.layer].states[at], value);
-                self.refresh_outputs(unit.layer, at..at + 1);
+                self.refresh_outputs(unit, at..at + 1);
                 Change::State { unit, row, value: old }
             }
             Change::States(unit, mut states) => {
                 let column = unit.index * rows..(unit.index + 1) * rows;
                 self.layers[unit.layer].states[column.clone()].swap_with_slice(&mut states);
-                self.refresh_outputs(unit.layer, column);
+                self.refresh_outputs(unit, column);
                 Change::States(unit, states)
             }
             Change::Hyper { layer, hyper, value } => Change::Hyper {
@@ -94,8 +101,9 @@ impl NetState {
                 hyper,
                 value: std::mem::replace(&mut self.hyper.layers[layer][hyper], value),
             },
-            Change::Push { layer, id, bias, precision, states } => {
-                self.push_unit(layer, id, (bias, precision), states);
+            Change::Push { layer, id, bias, precision, activation, states } => {
+                let parents = self.spares.0.links.pop().unwrap_or_default();
+                self.push_unit(layer, id, UnitParameters { bias, precision, parents, activation }, states);
                 Change::Pop { layer }
             }
             Change::Pop { layer } => self.pop_unit(layer),
@@ -129,22 +137,21 @@ impl NetState {
         &mut self.layers[unit.layer].units[unit.index]
     }
 
-    fn refresh_outputs(&mut self, layer: usize, entries: std::ops::Range<usize>) {
-        let Layer { states, outputs, .. } = &mut self.layers[layer];
-        self.model.activations().of_layer(layer).outputs(&states[entries.clone()], &mut outputs[entries]);
+    fn refresh_outputs(&mut self, Unit { layer, index }: Unit, entries: std::ops::Range<usize>) {
+        let Layer { units, states, outputs, .. } = &mut self.layers[layer];
+        self.model
+            .activations()
+            .of(layer, units[index].activation)
+            .outputs(&states[entries.clone()], &mut outputs[entries]);
         self.states_changed(layer);
     }
 
-    fn push_unit(&mut self, layer: usize, id: UnitId, (bias, precision): (f64, f64), states: Vec<f64>) {
+    fn push_unit(&mut self, layer: usize, id: UnitId, parameters: UnitParameters, states: Vec<f64>) {
         if layer + 1 == self.layers.len() {
             self.layers.push(Layer::default());
         }
         let stored = &mut self.layers[layer];
-        stored.units.push(UnitParameters {
-            bias,
-            precision,
-            parents: self.spares.0.links.pop().unwrap_or_default(),
-        });
+        stored.units.push(parameters);
         stored.ids.push(id);
         stored.frozen.push(Parts::empty());
         let column = stored.states.len()..stored.states.len() + states.len();
@@ -156,7 +163,7 @@ impl NetState {
             matrix.extend_from_slice(&states);
         }
         self.counts.of_parents_mut(layer - 1).push(0);
-        self.refresh_outputs(layer, column);
+        self.refresh_outputs(Unit::new(layer, self.layers[layer].units.len() - 1), column);
         self.recycle_column(states);
     }
 
@@ -164,7 +171,7 @@ impl NetState {
         let mut states = self.spare_column();
         let stored = &mut self.layers[layer];
         let last = stored.units.len() - 1;
-        let (UnitParameters { bias, precision, parents }, id) =
+        let (UnitParameters { bias, precision, parents, activation }, id) =
             (stored.units.remove(last), stored.ids.remove(last));
         stored.frozen.pop();
         let kept = last * states.len();
@@ -178,7 +185,7 @@ impl NetState {
         self.counts.of_parents_mut(layer - 1).pop();
         self.spares.0.links.push(parents);
         self.states_changed(layer);
-        Change::Push { layer, id, bias, precision, states }
+        Change::Push { layer, id, bias, precision, activation, states }
     }
 
     /// `first` is below `second`.

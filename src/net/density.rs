@@ -96,7 +96,10 @@ impl NetState {
     pub(super) fn ln_structure(&self) -> f64 {
         let prior = self.model.prior();
         let layers = (0..=self.depth()).filter(|&layer| prior.allows_parents(layer));
-        layers.map(|layer| prior.ln_layer(layer, self.width(layer), self.counts.of_parents(layer))).sum()
+        layers
+            .map(|layer| prior.ln_layer(layer, self.width(layer), self.counts.of_parents(layer)))
+            .sum::<f64>()
+            + self.ln_activations()
     }
 
     /// The log density of all hyperparameters, the structure prior's included.

@@ -100,6 +100,17 @@ impl Edit<'_> {
         Ok(())
     }
 
+    /// Gives a hidden unit another of the net's [choices of activation](super::Builder::activation_choices). Its states stay.
+    pub fn set_activation(&mut self, unit: Unit, choice: usize) -> Result<()> {
+        self.check_hidden(unit)?;
+        self.check_free(unit, Parts::PRECISIONS)?;
+        check::index("activation", choice, self.activation_choices())?;
+        self.atomically(|edit| {
+            edit.record(Change::Activation(unit, choice));
+            unit.all_finite("output", edit.outputs_of(unit))
+        })
+    }
+
     /// Sets the weight of the edge to `child` from the unit at index `parent` in the layer above,
     /// adding the edge if it is not there.
     pub fn set_weight(&mut self, child: Unit, parent: usize, weight: f64) -> Result<()> {
@@ -222,6 +233,7 @@ impl Edit<'_> {
     /// Adds a unit with this bias and precision. It still needs a child and its states.
     pub(super) fn push_unit(&mut self, unit: Unit, parameters: &UnitParameters) -> Result<()> {
         parameters.check(unit, self.precision_bounds)?;
+        check::index("activation", parameters.activation, self.activation_choices())?;
         let (id, states) = (UnitId(self.next_id), self.net.spare_column());
         self.net.next_id += 1;
         self.record(Change::Push {
@@ -229,6 +241,7 @@ impl Edit<'_> {
             id,
             bias: parameters.bias,
             precision: parameters.precision,
+            activation: parameters.activation,
             states,
         });
         Ok(())

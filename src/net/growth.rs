@@ -2,6 +2,7 @@
 
 use rand::Rng;
 
+use super::choices::draw_choice;
 use super::network::add_noise;
 use super::{Edit, Hyper, NetState, Parts, Unit};
 use crate::error::{Error, Result};
@@ -41,6 +42,11 @@ impl Edit<'_> {
         };
         for unit in new_units() {
             let parameters = self.hyper.layers[unit.layer].draw_unit(rng);
+            let parameters = parameters.with_activation(draw_choice(
+                self.layer(unit.layer),
+                self.activation_choices(),
+                rng,
+            ));
             self.push_unit(unit, &parameters)?;
         }
         for &Edge { layer, child, parent } in &seating.edges {

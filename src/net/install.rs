@@ -2,6 +2,7 @@
 
 use rand::Rng;
 
+use super::choices::draw_choice;
 use super::hyper::Hyperparameters;
 use super::network::{check_layers, outputs_of, simulate};
 use super::state::Layer;
@@ -95,13 +96,22 @@ impl NetState {
         self.hyper = Hyperparameters::draw(self.hyper.priors, rng);
         (0..=structure.depth()).for_each(|_| self.hyper.open_layer(rng));
         let priors = &self.hyper.layers;
-        let layers = with_parameters(
+        let mut layers = with_parameters(
             &structure,
             |layer, rng| priors[layer].draw_unit(rng),
             |layer, rng| priors[layer].draw_weight(rng),
             rng,
         );
-        check_layers(&layers.iter().map(Vec::as_slice).collect::<Vec<_>>(), self.precision_bounds)?;
+        for units in &mut layers[1..] {
+            for index in 0..units.len() {
+                units[index].activation = draw_choice(&units[..index], self.activation_choices(), rng);
+            }
+        }
+        check_layers(
+            &layers.iter().map(Vec::as_slice).collect::<Vec<_>>(),
+            self.precision_bounds,
+            self.activation_choices(),
+        )?;
         Ok(layers)
     }
 
@@ -122,7 +132,7 @@ impl NetState {
             let outputs = if layer == 0 {
                 Vec::new()
             } else {
-                outputs_of(self.model.activations(), layer, &states, rows)?
+                outputs_of(self.model.activations(), layer, &units, &states, rows)?
             };
             let (ids, frozen) = match self.layers.first() {
                 Some(visible) if layer == 0 => (visible.ids.clone(), visible.frozen.clone()),

@@ -61,7 +61,8 @@ impl NetState {
                 "a unit's name is reused",
             )?;
             let fresh = index == 0
-                || layer.outputs == outputs_of(self.model.activations(), index, &layer.states, self.rows())?;
+                || layer.outputs
+                    == outputs_of(self.model.activations(), index, &layer.units, &layer.states, self.rows())?;
             require(fresh, "the outputs are stale")?;
             require(self.moments_are_sound(index), "the Gram matrices are stale")?;
         }
@@ -71,7 +72,7 @@ impl NetState {
 
     /// Checks these layers against the data, the prior and the limits. Gives their child counts and number of edges.
     pub(super) fn check_units(&self, layers: &[&[UnitParameters]]) -> Result<(ChildCounts, usize)> {
-        check_layers(layers, self.precision_bounds)?;
+        check_layers(layers, self.precision_bounds, self.activation_choices())?;
         check::length("visible units", layers[0].len(), self.data.schema.visible_units())?;
         let mut counts = ChildCounts::new(layers[0].len());
         let mut edges = 0;

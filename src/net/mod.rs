@@ -3,6 +3,7 @@
 mod builder;
 mod cells;
 mod change;
+mod choices;
 mod density;
 mod edit;
 mod growth;
@@ -22,6 +23,7 @@ mod units;
 mod watch;
 
 pub use builder::Builder;
+pub(crate) use builder::adaptive_model;
 pub use edit::{Edit, NewUnit};
 pub use hyper::{Hyper, Hyperpriors, LayerPriors, TiedPrior};
 pub(crate) use moments::{Moments, Regressions};

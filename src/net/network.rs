@@ -8,7 +8,7 @@ use crate::data::{ColumnSpec, Dataset};
 use crate::error::{Result, check};
 use crate::math::{draw, parallel};
 use crate::prior::{Edge, Structure, StructurePrior};
-use crate::unit::{Activations, Sigmoid, UnitActivation};
+use crate::unit::{ActivationList, Activations, Sigmoid, UnitActivation};
 
 /// Most states that one simulation may hold: 16 GiB of them.
 const MOST_SIMULATED: usize = 1 << 31;
@@ -28,7 +28,7 @@ const MOST_SIMULATED: usize = 1 << 31;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Network<A = Sigmoid> {
     pub(crate) layers: Vec<Vec<UnitParameters>>,
-    pub(crate) activations: Vec<A>,
+    pub(crate) activations: ActivationList<A>,
 }
 
 impl<A: UnitActivation> Network<A> {
@@ -38,14 +38,32 @@ impl<A: UnitActivation> Network<A> {
     /// # Errors
     /// If a layer is empty, a parameter is invalid, an edge repeats or comes from no unit, a hidden
     /// unit has no child, or there is no activation.
-    pub fn new(
-        mut layers: Vec<Vec<UnitParameters>>,
-        activations: impl IntoIterator<Item = A>,
+    pub fn new(layers: Vec<Vec<UnitParameters>>, activations: impl IntoIterator<Item = A>) -> Result<Self> {
+        Self::checked(layers, ActivationList::by_layer(activations))
+    }
+
+    /// As [`new`](Self::new), where each hidden unit's [`activation`](UnitParameters::activation) is an index into `choices`.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new), and if a unit makes a choice that there is not.
+    pub fn with_choices(
+        layers: Vec<Vec<UnitParameters>>,
+        choices: impl IntoIterator<Item = A>,
     ) -> Result<Self> {
-        let activations: Vec<A> = activations.into_iter().collect();
-        check::some("the number of activations", activations.len())?;
+        Self::checked(layers, ActivationList::by_unit(choices))
+    }
+
+    pub(super) fn checked(
+        mut layers: Vec<Vec<UnitParameters>>,
+        activations: ActivationList<A>,
+    ) -> Result<Self> {
+        activations.check()?;
         layers.iter_mut().flatten().for_each(|unit| unit.parents.sort_by_key(|link| link.unit));
-        check_layers(&layers.iter().map(Vec::as_slice).collect::<Vec<_>>(), (f64::MIN_POSITIVE, f64::MAX))?;
+        check_layers(
+            &layers.iter().map(Vec::as_slice).collect::<Vec<_>>(),
+            (f64::MIN_POSITIVE, f64::MAX),
+            activations.choices(),
+        )?;
         Ok(Self { layers, activations })
     }
 
@@ -73,9 +91,15 @@ impl<A: UnitActivation> Network<A> {
         &self.layers
     }
 
-    /// The hidden layers' activations, lowest first. The last serves all deeper layers.
+    /// The activations as they were given: each hidden layer's, or those that a unit chooses from.
     pub fn activations(&self) -> &[A] {
-        &self.activations
+        &self.activations.entries
+    }
+
+    /// One hidden unit's activation, if there is such a unit.
+    pub fn unit_activation(&self, unit: Unit) -> Option<&A> {
+        let choice = self.layers.get(unit.layer)?.get(unit.index)?.activation;
+        (unit.layer > 0).then(|| self.activations.entry(unit.layer, choice))
     }
 
     /// The units and edges.
@@ -135,7 +159,7 @@ pub(crate) fn simulate(
             },
         )?;
         if layer > 0 {
-            above = outputs_of(activations, layer, &states, rows)?;
+            above = outputs_of(activations, layer, units, &states, rows)?;
         }
         all[layer] = states;
     }
@@ -151,26 +175,32 @@ pub(super) fn add_noise<R: Rng + ?Sized>(states: &mut [f64], precision: f64, rng
 pub(crate) fn outputs_of(
     activations: &dyn Activations,
     layer: usize,
+    units: &[UnitParameters],
     states: &[f64],
     rows: usize,
 ) -> Result<Vec<f64>> {
     let mut outputs = vec![0.0; states.len()];
-    activations.of_layer(layer).outputs(states, &mut outputs);
-    outputs
-        .chunks(rows)
-        .enumerate()
-        .try_for_each(|(index, outputs)| Unit::new(layer, index).all_finite("output", outputs))?;
+    let columns = states.chunks(rows).zip(outputs.chunks_mut(rows));
+    for (index, (unit, (states, outputs))) in units.iter().zip(columns).enumerate() {
+        activations.of(layer, unit.activation).outputs(states, outputs);
+        Unit::new(layer, index).all_finite("output", outputs)?;
+    }
     Ok(outputs)
 }
 
 /// Checks what [`Network::new`] promises, of units whose parents are in order.
-pub(crate) fn check_layers(layers: &[&[UnitParameters]], precision_bounds: (f64, f64)) -> Result<()> {
+pub(crate) fn check_layers(
+    layers: &[&[UnitParameters]],
+    precision_bounds: (f64, f64),
+    choices: usize,
+) -> Result<()> {
     check::some("the number of layers", layers.len())?;
     for (layer, units) in layers.iter().enumerate() {
         check::some("a layer's width", units.len())?;
         let mut has_child = vec![false; layers.get(layer + 1).map_or(0, |above| above.len())];
         for (index, unit) in units.iter().enumerate() {
             unit.check(Unit::new(layer, index), precision_bounds)?;
+            check::index("activation", unit.activation, if layer == 0 { 1 } else { choices })?;
             if !unit.parents.is_sorted_by(|a, b| a.unit < b.unit) {
                 return Unit::new(layer, index).forbid("it has two edges from one parent");
             }

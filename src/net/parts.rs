@@ -11,7 +11,7 @@ bitflags::bitflags! {
         const WEIGHTS = 1 << 1;
         /// The biases.
         const BIASES = 1 << 2;
-        /// The noise precisions.
+        /// The noise precisions, and the choices of activation: together they make a unit's type.
         const PRECISIONS = 1 << 3;
         /// The hidden units' states.
         const HIDDEN_STATES = 1 << 4;

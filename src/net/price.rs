@@ -19,6 +19,7 @@ impl Edit<'_> {
         while let Some(change) = self.undo.pop() {
             let before = self.edges;
             self.list_touched(&change, &mut touched);
+            restructured |= matches!(change, Change::Activation(..));
             redo.push(self.net.apply(change));
             restructured |= before != self.edges;
         }
@@ -42,7 +43,9 @@ impl Edit<'_> {
                 touched.push(named(unit, Term::Whole))
             }
             Change::State { unit, row, .. } => touched.extend(family(unit, Term::Row(row))),
-            Change::States(unit, _) => touched.extend(family(unit, Term::Whole)),
+            Change::States(unit, _) | Change::Activation(unit, _) => {
+                touched.extend(family(unit, Term::Whole))
+            }
             Change::Hyper { layer, .. } => {
                 touched.extend(self.ids(layer).iter().map(|&id| (layer, id, Term::Parameters)))
             }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rand::Rng;
 
-use super::{NetState, Parts, Unit};
+use super::{NetState, Parts, Unit, UnitParameters};
 use crate::error::{Result, check};
 use crate::math::lanes::{LANES, Lanes};
 use crate::math::parallel::{self, Stream};
@@ -66,11 +66,17 @@ impl RowBlock {
     }
 
     /// Recomputes every hidden output from its state.
-    pub(crate) fn refresh_outputs(&mut self, activations: &dyn Activations) {
+    pub(crate) fn refresh_outputs<'a>(
+        &mut self,
+        activations: &dyn Activations,
+        units: impl Fn(usize) -> &'a [UnitParameters],
+    ) {
         for (layer, (states, outputs)) in self.states.iter().zip(&mut self.outputs).enumerate().skip(1) {
-            let activation = activations.of_layer(layer);
             outputs.resize(states.len(), Lanes::default());
-            states.iter().zip(outputs).for_each(|(x, u)| activation.outputs(&x[..], &mut u[..]));
+            for (index, (x, u)) in states.iter().zip(outputs).enumerate() {
+                let choice = units(layer).get(index).map_or(0, |unit| unit.activation);
+                activations.of(layer, choice).outputs(&x[..], &mut u[..]);
+            }
         }
     }
 
@@ -120,7 +126,7 @@ impl NetState {
         let nanoseconds_per_row = 20 * self.units().count() + self.edges;
         self.update_blocks(rng.next_u64(), nanoseconds_per_row, &|net, block, rng| {
             kernel(net, block, rng)?;
-            block.refresh_outputs(net.model.activations());
+            block.refresh_outputs(net.model.activations(), |layer| net.layer(layer));
             Ok(())
         })
     }
@@ -186,19 +192,23 @@ impl NetState {
             (self.rows(), self.depth(), self.frozen(), self.model.activations());
         let columns = self.layers[1..=depth].iter_mut().zip(1..).flat_map(|(stored, layer)| {
             let columns = stored.states.chunks_mut(rows).zip(stored.outputs.chunks_mut(rows));
-            columns.zip(&stored.frozen).map(move |(column, &own)| (layer, column, frozen | own))
+            let units = stored.units.iter().map(move |unit| activations.of(layer, unit.activation));
+            units
+                .zip(columns)
+                .zip(&stored.frozen)
+                .map(move |((activation, column), &own)| (activation, column, frozen | own))
         });
         parallel::each(
             columns.enumerate(),
             3 * hidden * batch.len(),
-            |(position, (layer, (states, outputs), frozen))| {
+            |(position, (activation, (states, outputs), frozen))| {
                 if !frozen.contains(Parts::HIDDEN_STATES) {
                     let states = &mut states[batch.clone()];
                     states
                         .chunks_mut(LANES)
                         .zip(staged[position..].iter().step_by(hidden))
                         .for_each(|(states, lanes)| lanes.write_to(states));
-                    activations.of_layer(layer).outputs(states, &mut outputs[batch.clone()]);
+                    activation.outputs(states, &mut outputs[batch.clone()]);
                 }
             },
         );

@@ -5,14 +5,14 @@ use std::borrow::Cow;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{
-    Builder, DeepBeliefNet, Hyper, Hyperpriors, LayerPriors, NetState, Network, Parts, TiedPrior, UnitId,
-    UnitParameters,
+    Builder, DeepBeliefNet, Hyper, Hyperpriors, LayerPriors, Link, NetState, Network, Parts, TiedPrior,
+    UnitId, UnitParameters,
 };
 use crate::data::{Constraint, Dataset};
 use crate::error::{Result, check};
 use crate::prior::{Limits, StructurePrior};
 use crate::saved::{checked, serde_through};
-use crate::unit::{Probed, UnitActivation};
+use crate::unit::{ActivationList, Probed, UnitActivation};
 
 /// How far another machine's maths library may move the ends of a cell, relative to their size.
 const CELL_TOLERANCE: f64 = 1e-9;
@@ -35,6 +35,54 @@ impl HyperpriorsForm {
     }
 }
 
+/// A unit may be stored on its own, where nothing tells its version. So in a compact format it keeps the
+/// fields of version 1, and any activation but the first is the weight of a last edge from this parent.
+const ACTIVATION_LINK: usize = u32::MAX as usize;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "UnitParameters")]
+struct CompactUnitForm<'a> {
+    bias: f64,
+    precision: f64,
+    parents: Cow<'a, [Link]>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "UnitParameters", rename = "UnitParameters")]
+struct ReadableUnitForm {
+    bias: f64,
+    precision: f64,
+    parents: Vec<Link>,
+    #[serde(default)]
+    activation: usize,
+}
+
+impl Serialize for UnitParameters {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if serializer.is_human_readable() {
+            return ReadableUnitForm::serialize(self, serializer);
+        }
+        let mut parents = Cow::from(&self.parents);
+        if self.activation > 0 {
+            parents.to_mut().push(Link { unit: ACTIVATION_LINK, weight: self.activation as f64 });
+        }
+        CompactUnitForm { bias: self.bias, precision: self.precision, parents }.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for UnitParameters {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if deserializer.is_human_readable() {
+            return ReadableUnitForm::deserialize(deserializer);
+        }
+        let CompactUnitForm { bias, precision, parents } = CompactUnitForm::deserialize(deserializer)?;
+        let mut parents = parents.into_owned();
+        let activation =
+            parents.pop_if(|link| link.unit == ACTIVATION_LINK).map_or(0, |link| link.weight as usize);
+        Ok(Self { bias, precision, parents, activation })
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct NetworkForm<'a, L> {
     activations: L,
@@ -43,15 +91,15 @@ struct NetworkForm<'a, L> {
 
 impl<A: UnitActivation + Serialize> Serialize for Network<A> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        NetworkForm { activations: Probed(self.activations()), layers: self.layers().into() }
+        NetworkForm { activations: Probed(&self.activations), layers: self.layers().into() }
             .serialize(serializer)
     }
 }
 
 impl<'de, A: UnitActivation + Deserialize<'de>> Deserialize<'de> for Network<A> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        checked(deserializer, |form: NetworkForm<'_, Probed<Vec<A>>>| {
-            Self::new(form.layers.into_owned(), form.activations.0)
+        checked(deserializer, |form: NetworkForm<'_, Probed<ActivationList<A>>>| {
+            Self::checked(form.layers.into_owned(), form.activations.0)
         })
     }
 }
@@ -81,7 +129,7 @@ struct LayerForm<'a> {
     states: Cow<'a, [f64]>,
 }
 
-impl<'a, P: StructurePrior, A: UnitActivation> NetForm<'a, &'a P, Probed<&'a [A]>> {
+impl<'a, P: StructurePrior, A: UnitActivation> NetForm<'a, &'a P, Probed<&'a ActivationList<A>>> {
     pub fn of(net: &'a DeepBeliefNet<P, A>) -> Self {
         let layers = net.occupied().iter().zip(net.layer_priors()).map(|(layer, &priors)| LayerForm {
             priors,
@@ -91,7 +139,7 @@ impl<'a, P: StructurePrior, A: UnitActivation> NetForm<'a, &'a P, Probed<&'a [A]
             states: layer.states.as_slice().into(),
         });
         Self {
-            activations: Probed(net.activations()),
+            activations: Probed(net.activation_list()),
             prior: net.prior(),
             hyperpriors: *net.hyperpriors(),
             limits: net.limits,
@@ -105,10 +153,10 @@ impl<'a, P: StructurePrior, A: UnitActivation> NetForm<'a, &'a P, Probed<&'a [A]
     }
 }
 
-impl<P: StructurePrior, A: UnitActivation> NetForm<'_, P, Probed<Vec<A>>> {
+impl<P: StructurePrior, A: UnitActivation> NetForm<'_, P, Probed<ActivationList<A>>> {
     pub fn load(self, data: Dataset) -> Result<DeepBeliefNet<P, A>> {
         let (lowest, highest) = self.precision_bounds;
-        let model = Builder::new(data).prior(self.prior).activations(self.activations.0);
+        let model = Builder::new(data).prior(self.prior).activation_list(self.activations.0);
         let model = model.hyperpriors(self.hyperpriors).limits(self.limits).precision_bounds(lowest, highest);
         let mut net = model.without_units()?;
         net.hyper.global = self.global_priors;
@@ -170,6 +218,8 @@ where
     A: UnitActivation + Deserialize<'de>,
 {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        checked(deserializer, |form: WithData<NetForm<'_, P, Probed<Vec<A>>>>| form.net.load(form.data))
+        checked(deserializer, |form: WithData<NetForm<'_, P, Probed<ActivationList<A>>>>| {
+            form.net.load(form.data)
+        })
     }
 }

@@ -187,14 +187,45 @@ impl NetState {
 
     /// How each unit of a hidden layer behaves.
     pub fn behaviours(&self, layer: usize) -> Vec<Behaviour> {
-        let units =
-            self.layer(layer).iter().zip(self.stored(layer).states.chunks(self.rows())).filter(|_| layer > 0);
-        units.map(|(unit, states)| Behaviour::of(self.activation(layer), states, unit.precision)).collect()
+        if layer == 0 {
+            return Vec::new();
+        }
+        let behaviour = |(index, own): (usize, &UnitParameters)| {
+            let unit = Unit::new(layer, index);
+            Behaviour::of(self.activation_of(unit), self.states_of(unit), own.precision)
+        };
+        self.layer(layer).iter().enumerate().map(behaviour).collect()
     }
 
-    /// The activation of a hidden layer, whether or not it has units yet.
+    /// The activation of a hidden layer, whether or not it has units yet. Where units choose theirs, it is the first choice.
     pub fn activation(&self, layer: usize) -> &dyn UnitActivation {
-        self.model.activations().of_layer(layer)
+        self.model.activations().of(layer, 0)
+    }
+
+    /// How many activations each hidden unit chooses from. It is 1 unless they were given as
+    /// [choices](super::Builder::activation_choices).
+    pub fn activation_choices(&self) -> usize {
+        self.model.activations().choices()
+    }
+
+    /// The activation that a unit of a hidden layer has if it makes this choice.
+    ///
+    /// # Errors
+    /// If there is no such choice.
+    pub fn chosen_activation(&self, layer: usize, choice: usize) -> Result<&dyn UnitActivation> {
+        Ok(self.model.activations().of(layer, check::index("activation", choice, self.activation_choices())?))
+    }
+
+    /// One hidden unit's activation.
+    ///
+    /// # Errors
+    /// If there is no such unit.
+    pub fn unit_activation(&self, unit: Unit) -> Result<&dyn UnitActivation> {
+        self.chosen_activation(unit.layer, self.unit(unit)?.activation)
+    }
+
+    pub(crate) fn activation_of(&self, unit: Unit) -> &dyn UnitActivation {
+        self.model.activations().of(unit.layer, self.layers[unit.layer].units[unit.index].activation)
     }
 
     /// The prior over structures.

@@ -6,7 +6,7 @@ use super::state::Model;
 use super::{Builder, NetState, Network};
 use crate::data::Dataset;
 use crate::prior::{CascadingIbp, StructurePrior};
-use crate::unit::{Activations, Sigmoid, UnitActivation};
+use crate::unit::{ActivationList, Activations, Sigmoid, UnitActivation};
 
 /// A deep, sparse belief network with its data: one state of a Markov chain over structures,
 /// parameters and hidden states.
@@ -35,8 +35,7 @@ pub struct DeepBeliefNet<P = CascadingIbp, A = Sigmoid> {
 #[derive(Debug, Clone)]
 pub(crate) struct Typed<P, A> {
     pub prior: P,
-    /// Never empty. The last serves all deeper layers.
-    pub activations: Vec<A>,
+    pub activations: ActivationList<A>,
 }
 
 impl<P: StructurePrior, A: UnitActivation> Model for Typed<P, A> {
@@ -67,8 +66,12 @@ impl<P: StructurePrior, A: UnitActivation> DeepBeliefNet<P, A> {
         &self.state.model.prior
     }
 
-    /// The hidden layers' activations, lowest first. The last serves all deeper layers.
+    /// The activations as they were given: each hidden layer's, or those that a unit chooses from.
     pub fn activations(&self) -> &[A] {
+        &self.state.model.activations.entries
+    }
+
+    pub(crate) fn activation_list(&self) -> &ActivationList<A> {
         &self.state.model.activations
     }
 
@@ -79,7 +82,7 @@ impl<P: StructurePrior, A: UnitActivation> DeepBeliefNet<P, A> {
     {
         Network {
             layers: self.occupied().iter().map(|layer| layer.units.clone()).collect(),
-            activations: self.activations().to_vec(),
+            activations: self.activation_list().clone(),
         }
     }
 }

@@ -44,7 +44,6 @@ pub struct UnitId(pub(super) u64);
 
 /// One unit's regression on its parents: x = bias + Σ weight · u + noise of this precision.
 #[derive(Debug, Clone, Default, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct UnitParameters {
     /// The constant term.
     pub bias: f64,
@@ -52,12 +51,21 @@ pub struct UnitParameters {
     pub precision: f64,
     /// The edges from the layer above. A net keeps them in increasing order of parent.
     pub parents: Vec<Link>,
+    /// Which of the net's [choices of activation](super::Builder::activation_choices) it has. It is 0
+    /// for a visible unit, and in a net without choices.
+    pub activation: usize,
 }
 
 impl UnitParameters {
     /// A unit without parents.
     pub fn new(bias: f64, precision: f64) -> Self {
-        Self { bias, precision, parents: Vec::new() }
+        Self { bias, precision, parents: Vec::new(), activation: 0 }
+    }
+
+    /// Takes the activation at this index among the net's choices.
+    #[must_use]
+    pub fn with_activation(self, choice: usize) -> Self {
+        Self { activation: choice, ..self }
     }
 
     /// Adds an edge from the unit at index `parent` in the layer above, or changes its weight.

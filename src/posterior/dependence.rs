@@ -87,7 +87,13 @@ impl Query<'_> {
         seed: u64,
     ) -> Result<Vec<f64>> {
         let states = simulate(&draw.layers, 1, self.activations, rows, seed)?;
-        let outputs = outputs_of(self.activations, 1, states.get(1).map_or(&[], Vec::as_slice), rows)?;
+        let outputs = outputs_of(
+            self.activations,
+            1,
+            draw.layers.get(1).map_or(&[], Vec::as_slice),
+            states.get(1).map_or(&[], Vec::as_slice),
+            rows,
+        )?;
         let (mut all, mut inputs) = (Vec::new(), vec![0.0; rows]);
         for unit in units.map(|index| &draw.layers[0][index]) {
             unit.inputs(&outputs, rows, 0, &mut inputs);

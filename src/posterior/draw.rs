@@ -74,7 +74,7 @@ impl Draw {
                 .zip(exemplar)
                 .for_each(|(lanes, &state)| lanes[lane] = state.into());
         }
-        block.refresh_outputs(activations);
+        block.refresh_outputs(activations, |layer| &self.layers[layer]);
     }
 
     /// A rough cost of one pass over a block.

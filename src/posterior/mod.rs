@@ -32,7 +32,7 @@ use crate::data::{Rows, Schema};
 use crate::error::{Error, Result};
 use crate::net::{DeepBeliefNet, Network};
 use crate::prior::StructurePrior;
-use crate::unit::{Sigmoid, UnitActivation};
+use crate::unit::{ActivationList, Sigmoid, UnitActivation};
 
 /// Draws kept from one or more chains. It answers questions without the training data, from any
 /// number of threads, and clones share their draws.
@@ -65,13 +65,13 @@ use crate::unit::{Sigmoid, UnitActivation};
 pub struct Posterior<A = Sigmoid> {
     /// `None` until the first draw.
     pub(crate) schema: Option<Arc<Schema>>,
-    pub(crate) activations: Vec<A>,
+    pub(crate) activations: ActivationList<A>,
     pub(crate) draws: Vec<Arc<Draw>>,
 }
 
 impl<A> Default for Posterior<A> {
     fn default() -> Self {
-        Self { schema: None, activations: Vec::new(), draws: Vec::new() }
+        Self { schema: None, activations: ActivationList::by_layer([]), draws: Vec::new() }
     }
 }
 
@@ -88,7 +88,7 @@ impl<A: UnitActivation + Clone> Posterior<A> {
     pub fn keep<P: StructurePrior>(&mut self, net: &DeepBeliefNet<P, A>) -> Result<()> {
         let power = net.inverse_temperature();
         crate::error::check::that(power == 1.0, "the inverse temperature of a kept net", power, "1")?;
-        self.adopt(&net.data().schema, net.activations())?;
+        self.adopt(&net.data().schema, net.activation_list())?;
         self.draws.push(Arc::new(Draw::of(net, self.draws.len())));
         Ok(())
     }
@@ -105,9 +105,9 @@ impl<A: UnitActivation + Clone> Posterior<A> {
         Ok(())
     }
 
-    fn adopt(&mut self, schema: &Arc<Schema>, activations: &[A]) -> Result<()> {
+    fn adopt(&mut self, schema: &Arc<Schema>, activations: &ActivationList<A>) -> Result<()> {
         let Some(own) = &self.schema else {
-            (self.schema, self.activations) = (Some(schema.clone()), activations.to_vec());
+            (self.schema, self.activations) = (Some(schema.clone()), activations.clone());
             return Ok(());
         };
         if let Some(difference) = own.difference(schema) {

@@ -58,7 +58,10 @@ impl<'a, A: UnitActivation + Clone> Representative<'a, A> {
     /// How each hidden unit behaves on the training rows.
     pub fn behaviours(&self) -> Vec<Behaviour> {
         let behaviour = |(place, unit): (usize, Unit)| {
-            let activation = crate::unit::Activations::of_layer(&self.posterior.activations, unit.layer);
+            let activation = self
+                .posterior
+                .activations
+                .entry(unit.layer, self.draw.layers[unit.layer][unit.index].activation);
             Behaviour::of(
                 activation,
                 &self.exemplar_states(place),
@@ -156,14 +159,14 @@ impl<'a, A: UnitActivation + Clone> Representative<'a, A> {
 fn response(model: Model<'_>, base: &RowBlock, unit: Unit, state: f64) -> Result<Vec<Lanes>> {
     let (layers, mut block) = (&model.draw.layers, base.clone());
     block.states[unit.layer][unit.index].fill(state);
-    block.refresh_outputs(model.activations);
+    block.refresh_outputs(model.activations, |layer| &layers[layer]);
     for layer in (1..unit.layer).rev() {
         for (states, unit) in block.states[layer].iter_mut().zip(&layers[layer]) {
             let (now, before) =
                 (unit.block_inputs(&block.outputs[layer + 1]), unit.block_inputs(&base.outputs[layer + 1]));
             (0..LANES).for_each(|lane| states[lane] += now[lane] - before[lane]);
         }
-        block.refresh_outputs(model.activations);
+        block.refresh_outputs(model.activations, |layer| &layers[layer]);
     }
     block.check()?;
     let inputs: Vec<Lanes> = layers[0].iter().map(|unit| unit.block_inputs(&block.outputs[1])).collect();

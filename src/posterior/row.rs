@@ -109,7 +109,7 @@ impl RowChains<'_> {
                     (unit.block_inputs(&block.outputs[layer + 1]), unit.precision.sqrt().recip());
                 states.iter_mut().for_each(|state| *state += deviation * draw::normal(&mut self.rng));
                 let mut outputs = Lanes::default();
-                activations.of_layer(layer).outputs(&states[..], &mut outputs[..]);
+                activations.of(layer, unit.activation).outputs(&states[..], &mut outputs[..]);
                 block.states[layer][index] = states;
                 block.outputs[layer].push(outputs);
             }

@@ -10,7 +10,7 @@ use crate::data::Schema;
 use crate::error::{Result, check};
 use crate::net::{Unit, UnitParameters, check_layers};
 use crate::saved::checked;
-use crate::unit::{Probed, UnitActivation};
+use crate::unit::{ActivationList, Probed, UnitActivation};
 
 /// A query holds each visible unit's input in each exemplar, so a small file could ask for much memory.
 const MOST_EXEMPLAR_INPUTS: usize = 1 << 27;
@@ -31,11 +31,12 @@ pub(crate) struct DrawForm<'a> {
 }
 
 impl DrawForm<'_> {
-    fn load(self, schema: &Schema) -> Result<Arc<Draw>> {
+    fn load(self, schema: &Schema, choices: usize) -> Result<Arc<Draw>> {
         let draw = Draw { layers: self.layers.into_owned(), exemplars: self.exemplars.into_owned() };
         check_layers(
             &draw.layers.iter().map(Vec::as_slice).collect::<Vec<_>>(),
             (f64::MIN_POSITIVE, f64::MAX),
+            choices,
         )?;
         let visible = check::length("visible units", draw.width(0), schema.visible_units())?;
 
@@ -65,20 +66,21 @@ impl<A> Posterior<A> {
 
     pub(crate) fn from_forms(
         schema: Arc<Schema>,
-        activations: Vec<A>,
+        activations: ActivationList<A>,
         draws: Vec<DrawForm<'_>>,
     ) -> Result<Self> {
         if draws.is_empty() {
             return Ok(Self::default());
         }
-        let draws = draws.into_iter().map(|draw| draw.load(&schema)).collect::<Result<_>>()?;
+        let draws =
+            draws.into_iter().map(|draw| draw.load(&schema, activations.choices())).collect::<Result<_>>()?;
         Ok(Self { schema: Some(schema), activations, draws })
     }
 }
 
 impl<A: UnitActivation + Serialize> Serialize for Posterior<A> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let activations = Probed(self.activations.as_slice());
+        let activations = Probed(&self.activations);
         let form = |columns| PosteriorForm { activations, columns, draws: self.draw_forms() };
         self.schema.clone().map(form).serialize(serializer)
     }
@@ -86,7 +88,7 @@ impl<A: UnitActivation + Serialize> Serialize for Posterior<A> {
 
 impl<'de, A: UnitActivation + Deserialize<'de>> Deserialize<'de> for Posterior<A> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        checked(deserializer, |form: Option<PosteriorForm<'_, Probed<Vec<A>>>>| match form {
+        checked(deserializer, |form: Option<PosteriorForm<'_, Probed<ActivationList<A>>>>| match form {
             Some(form) => Self::from_forms(form.columns, form.activations.0, form.draws),
             None => Ok(Self::default()),
         })

@@ -30,7 +30,6 @@ pub use measured::{KernelStatistics, Measured};
 pub use parameters::Parameters;
 pub use report::Report;
 pub use ridges::Ridges;
-pub(crate) use start::MOST_CURVE_UNITS;
 pub use start::WideStart;
 pub use sweep::Sweep;
 pub(crate) use visible::CellBuffers;

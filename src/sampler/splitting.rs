@@ -81,7 +81,7 @@ impl Splitter {
     /// Gauss-Hermite quadrature, since they must not depend on its own states.
     fn load(&mut self, net: &NetState, child: Unit, parent: Unit) -> Result<(f64, f64)> {
         let (rows, bias) = (net.rows(), net.unit(child)?.bias);
-        let (activation, node) = (net.activation(parent.layer), (3.0 / net.unit(parent)?.precision).sqrt());
+        let (activation, node) = (net.activation_of(parent), (3.0 / net.unit(parent)?.precision).sqrt());
         self.parent_inputs.resize(rows, 0.0);
         self.gaps.resize(rows, 0.0);
         let jobs = self.parent_inputs.chunks_mut(JOB_ROWS).zip(self.gaps.chunks_mut(JOB_ROWS)).enumerate();
@@ -166,7 +166,7 @@ impl Splitter {
             for point in 0..POINTS {
                 grid.states[point] = (inputs + (lowest + SPACING * point as f64) * deviation).store().0;
             }
-            net.activation(split.parent.layer).outputs(grid.states.as_flattened(), grid.outputs.as_flattened_mut());
+            net.activation_of(split.parent).outputs(grid.states.as_flattened(), grid.outputs.as_flattened_mut());
 
             let mut top = inputs.constant(f64::NEG_INFINITY);
             for point in 0..POINTS {

@@ -2,7 +2,7 @@
 
 mod activations;
 mod behaviour;
-mod layers;
+mod list;
 mod noisy;
 #[cfg(feature = "serde")]
 mod saved;
@@ -11,7 +11,7 @@ use std::fmt::Debug;
 
 pub use activations::{Activation, Identity, Rectified, Sigmoid, SoftRectified, Step};
 pub use behaviour::Behaviour;
-pub(crate) use layers::Activations;
+pub(crate) use list::{ActivationList, Activations, MOST_CHOICES};
 pub use noisy::NoisyUnit;
 #[cfg(feature = "serde")]
 pub(crate) use saved::Probed;

@@ -5,48 +5,53 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::UnitActivation;
-use crate::error::{Error, Result, check};
-use crate::saved::checked;
+use super::{ActivationList, UnitActivation};
+use crate::error::{Error, Result};
+use crate::saved::{Since2, VersionedName, checked};
 
 const PROBES: [f64; 4] = [-2.0, -0.5, 0.25, 3.0];
 /// Far above the gaps between maths libraries.
 const TOLERANCE: f64 = 1e-9;
 
-/// A slice of activations to save, or a vector of loaded ones.
+/// A borrowed [`ActivationList`] to save, or a loaded one. It leads every form that has [`Since2`] fields.
 #[derive(Debug, Clone)]
 pub(crate) struct Probed<L>(pub L);
 
 #[derive(Serialize, Deserialize)]
 struct ActivationForm<A> {
     /// Only for messages.
-    name: String,
+    name: VersionedName,
     outputs: [f64; 4],
     activation: A,
+    #[serde(default)]
+    is_by_unit: Since2<bool>,
 }
 
-impl<A: UnitActivation + Serialize> Serialize for Probed<&[A]> {
+impl<A: UnitActivation + Serialize> Serialize for Probed<&ActivationList<A>> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.iter().map(|activation| ActivationForm {
-            name: format!("{activation:?}"),
+        serializer.collect_seq(self.0.entries.iter().map(|activation| ActivationForm {
+            name: VersionedName(format!("{activation:?}")),
             outputs: PROBES.map(|x| activation.output(x)),
             activation,
+            is_by_unit: Since2(self.0.is_by_unit),
         }))
     }
 }
 
-impl<'de, A: UnitActivation + Deserialize<'de>> Deserialize<'de> for Probed<Vec<A>> {
+impl<'de, A: UnitActivation + Deserialize<'de>> Deserialize<'de> for Probed<ActivationList<A>> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         checked(deserializer, |forms: Vec<ActivationForm<A>>| {
-            check::some("the number of activations", forms.len())?;
-            forms.into_iter().map(ActivationForm::load).collect::<Result<_>>().map(Self)
+            let is_by_unit = forms.iter().any(|form| form.is_by_unit.0);
+            let entries = forms.into_iter().map(ActivationForm::load).collect::<Result<_>>()?;
+            let list = ActivationList { entries, is_by_unit };
+            list.check().map(|()| Self(list))
         })
     }
 }
 
 impl<A: UnitActivation> ActivationForm<A> {
     fn load(self) -> Result<A> {
-        let Self { name, outputs, activation } = self;
+        let Self { name: VersionedName(name), outputs, activation, .. } = self;
         let agrees = |(x, saved): (f64, f64)| {
             let output = activation.output(x);
             (output - saved).abs() <= TOLERANCE * (1.0 + output.abs())

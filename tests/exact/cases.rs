@@ -71,6 +71,7 @@ geweke_tests! {
     identity: 3_000, on(small().activation(Identity)), Sweep::default();
     step: 3_000, on(small().activation(Step)), Sweep::default();
     step_by_slices: 3_000, on(small().activation(Step)), HiddenStates::slice();
+    chosen_activations: 3_000, on(small().activation_choices([Activation::Identity, Activation::Step, Activation::Sigmoid])), Sweep::default();
     mixed_layers: 3_000, on(small().activations([Activation::Rectified, Activation::Step, Activation::Sigmoid])), Sweep::default();
     wrong_slope: 3_000, on(small().activation::<Arc<dyn UnitActivation>>(Arc::new(WrongSlope))), Sweep::default();
 }

@@ -1,6 +1,6 @@
 //! Values survive serde exactly, and loading makes the checks that construction does.
 
-use cibp::net::{Hyperpriors, Network};
+use cibp::net::{Hyperpriors, Network, UnitParameters};
 use cibp::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -68,6 +68,38 @@ fn networks_posteriors_and_settings_survive() {
     assert!(reloaded(&Posterior::<Sigmoid>::new()).is_empty());
     assert_eq!(reloaded(&Fit::new().chains(3).draws(7)), Fit::new().chains(3).draws(7));
     assert_eq!(reloaded(&ColumnSpec::pixels(255)), ColumnSpec::pixels(255));
+}
+
+#[test]
+fn choices_of_activation_survive_in_readable_and_compact_formats() {
+    let child = UnitParameters::new(0.0, 1.0).parent(0, 1.0).parent(1, 2.0);
+    let parents = [1, 0].map(|choice| UnitParameters::new(0.0, 1.0).with_activation(choice));
+    let choices = [Activation::Step, Activation::Identity];
+    let network = Network::with_choices(vec![vec![child], parents.into()], choices).unwrap();
+    assert_eq!(network.unit_activation(Unit::new(1, 0)), Some(&Activation::Identity));
+    assert_eq!(reloaded(&network), network);
+    assert_eq!(postcard::from_bytes(&postcard::to_stdvec(&network).unwrap()), Ok(network.clone()));
+    assert_refused(&network, &[("/layers/1/0/activation", json!(2), "no activation 2")]);
+}
+
+#[test]
+fn a_network_stored_by_version_1_loads_without_a_frame() {
+    let unit = |parents: &[(usize, f64)]| (0.5, 2.0, parents.to_vec());
+    let activation = ("Rectified", [0.0, 0.0, 0.25, 3.0], Activation::Rectified);
+    let compact =
+        (vec![activation], vec![vec![unit(&[(0, 3.0)])], vec![unit(&[])]], "the caller's next field");
+    let readable = json!({
+        "activations": [{ "name": "Rectified", "outputs": activation.1, "activation": "Rectified" }],
+        "layers": [
+            [{ "bias": 0.5, "precision": 2.0, "parents": [{ "unit": 0, "weight": 3.0 }] }],
+            [{ "bias": 0.5, "precision": 2.0, "parents": [] }],
+        ],
+    });
+    let top = UnitParameters::new(0.5, 2.0);
+    let expected =
+        Network::new(vec![vec![top.clone().parent(0, 3.0)], vec![top]], [Activation::Rectified]).unwrap();
+    assert_eq!(serde_json::from_value::<Network<Activation>>(readable).unwrap(), expected);
+    assert_eq!(postcard::from_bytes(&postcard::to_stdvec(&compact).unwrap()), Ok((expected, compact.2)));
 }
 
 #[test]

@@ -18,12 +18,12 @@ use serde::de::DeserializeOwned;
 
 use super::file::read_up_to;
 use super::{FileError, SizeLimit};
-use crate::saved::with_refusal;
+use crate::saved::{expect_version, with_refusal};
 pub use error::SavedFileError;
 
 /// The high bit and the line ends show up a transfer in text mode.
 const MAGIC: &[u8; 8] = b"\x89CIBP\r\n\n";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const HEADER_BYTES: u64 = 24;
 const CHECKSUM_BYTES: u64 = 4;
 
@@ -69,13 +69,14 @@ pub(crate) fn load<T: DeserializeOwned>(
     kind: SavedKind,
     limit: SizeLimit,
 ) -> Result<T, SavedFileError> {
-    let (code, payload) = unwrap(path, limit)?;
+    let (version, code, payload) = unwrap(path, limit)?;
     let invalid = |reason| SavedFileError::InvalidContents { path: path.into(), kind, reason };
     match [SavedKind::Checkpoint, SavedKind::Posterior].into_iter().find(|&found| found as u32 == code) {
         Some(found) if found == kind => {}
         Some(found) => return Err(SavedFileError::WrongKind { path: path.into(), expected: kind, found }),
         None => return Err(invalid(format!("its kind is {code}"))),
     }
+    expect_version(version);
     match with_refusal(|| postcard::take_from_bytes(&payload)) {
         (Ok((value, [])), _) => Ok(value),
         (Ok((_, rest)), _) => Err(invalid(format!("{} bytes are left over", rest.len()))),
@@ -84,8 +85,8 @@ pub(crate) fn load<T: DeserializeOwned>(
     }
 }
 
-/// The kind's code and the payload of a sound file.
-fn unwrap(path: &Path, limit: SizeLimit) -> Result<(u32, Vec<u8>), SavedFileError> {
+/// The version, the kind's code and the payload of a sound file.
+fn unwrap(path: &Path, limit: SizeLimit) -> Result<(u32, u32, Vec<u8>), SavedFileError> {
     let mut file = File::open(path).map_err(FileError::reading(path))?;
     let header = read_up_to(HEADER_BYTES, &mut file, path)?;
     let truncated = |expected, found: usize| SavedFileError::Truncated {
@@ -117,7 +118,7 @@ fn unwrap(path: &Path, limit: SizeLimit) -> Result<(u32, Vec<u8>), SavedFileErro
     if payload.split_off(length as usize) != checksum(&header, &payload) {
         return Err(SavedFileError::Damaged { path: path.into() });
     }
-    Ok((code, payload))
+    Ok((version, code, payload))
 }
 
 fn header_fields(header: &[u8]) -> Option<(u32, u32, u64)> {

@@ -29,9 +29,9 @@ fn error_after(edit: impl FnOnce(&mut Vec<u8>)) -> SavedFileError {
 
 /// The checksum is zlib's for the same bytes.
 #[test]
-fn version_1_has_the_documented_layout() {
+fn the_frame_has_the_documented_layout() {
     let (_folder, path) = saved();
-    let expected = b"\x89CIBP\r\n\n\x01\0\0\0\x01\0\0\0\x06\0\0\0\0\0\0\0\xac\x02\x03net\xb1\xd8\xe2\x09";
+    let expected = b"\x89CIBP\r\n\n\x02\0\0\0\x01\0\0\0\x06\0\0\0\0\0\0\0\xac\x02\x03net\xf1\x75\x9a\x30";
     assert_eq!(fs::read(&path).unwrap(), expected);
     assert_eq!(open(&path).unwrap(), (300, "net".into()));
 }
@@ -51,7 +51,7 @@ fn every_cut_and_every_flipped_bit_is_noticed() {
 fn each_kind_of_bad_file_has_its_own_error() {
     assert!(matches!(error_after(|bytes| bytes.push(0)), SavedFileError::TrailingBytes { expected: 34, .. }));
     assert!(matches!(error_after(|bytes| *bytes = b"a,b\n".into()), SavedFileError::Foreign { .. }));
-    assert!(matches!(error_after(|bytes| bytes[8] = 2), SavedFileError::NewerVersion { found: 2, .. }));
+    assert!(matches!(error_after(|bytes| bytes[8] = 3), SavedFileError::NewerVersion { found: 3, .. }));
     assert!(matches!(
         error_after(|bytes| bytes[16..24].fill(255)),
         SavedFileError::File(FileError::TooLarge { .. })

@@ -10,7 +10,7 @@ use crate::math::lanes::{Lanes, Wide, with_simd};
 use crate::math::parallel::Stream;
 use crate::net::{RowBlock, Unit, UnitParameters};
 use crate::sampler::Report;
-use crate::unit::Activations;
+use crate::unit::{Activations, MOST_CHOICES};
 
 /// What the passes over one block keep up to date.
 #[derive(Default)]
@@ -72,13 +72,15 @@ impl Scan {
     ) -> Result<Report> {
         let mut draws = Draws::new(block.rows.len(), &mut self.pools, rng);
         for layer in 1..wiring.occupied {
-            let (activation, power) = (activations.of_layer(layer), if layer == 1 { power } else { 1.0 });
-            let plan = site_move.plan(activation, pass);
+            let power = if layer == 1 { power } else { 1.0 };
+            let mut plans = [const { None }; MOST_CHOICES];
             with_simd!(simd => {
                 for &index in &wiring.layers[layer].order {
                     let unit = Unit::new(layer, index);
                     let mut site = self.sums.site(simd, wiring, block, unit, power);
-                    site.update(&plan, unit, &mut draws)?;
+                    let choice = wiring.layers[layer].activations[index];
+                    let plan = plans[choice].get_or_insert_with(|| site_move.plan(activations.of(layer, choice), pass));
+                    site.update(plan, unit, &mut draws)?;
                     self.sums.keep(simd, wiring, block, unit, &site);
                 }
                 Ok::<_, crate::Error>(())

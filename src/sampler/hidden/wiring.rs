@@ -29,6 +29,8 @@ pub(crate) struct Wiring {
 pub(super) struct WiredLayer {
     /// The root of each unit's precision, or 0 for a visible unit that is left out.
     pub roots: Vec<f64>,
+    /// Each unit's choice of activation.
+    pub activations: Vec<usize>,
     /// Each unit's children, one unit after another.
     children: Vec<Link>,
     /// Where each unit's children end.
@@ -81,6 +83,8 @@ impl Wiring {
             };
             own[0].roots.clear();
             own[0].roots.extend(units(layer).iter().enumerate().map(root));
+            own[0].activations.clear();
+            own[0].activations.extend(units(layer).iter().map(|unit| unit.activation));
             if let Some(below) = below.last() {
                 own[0].connect(units(layer - 1), &below.roots);
             }

@@ -184,7 +184,7 @@ impl<'a> Origin<'a> {
     /// The mean of the outputs at `point`, and their centred products with themselves, the old outputs and the pulls.
     fn sums(&self, point: &Point) -> Result<[f64; 4]> {
         let (unit, rows) = (self.family.unit(), self.net.rows());
-        let (activation, old) = (self.net.activation(unit.layer), self.net.outputs_of(unit));
+        let (activation, old) = (self.net.activation_of(unit), self.net.outputs_of(unit));
         // Sums about a value near the mean do not cancel.
         let pivot = activation.output(self.inputs.0 + point.shift);
         let pivot = if pivot.is_finite() { pivot } else { self.outputs.0 };

@@ -6,8 +6,6 @@ mod layers;
 use faer::MatRef;
 use rand::Rng;
 
-pub(crate) use curve::MOST_UNITS as MOST_CURVE_UNITS;
-
 use super::{Hyperparameters, Parameters, Report, Sampler, VisibleStates};
 use crate::error::Result;
 use crate::net::{NetState, Parts, Unit, UnitParameters};
