@@ -14,6 +14,7 @@ mod saved;
 mod schema;
 mod spec;
 mod table;
+mod unseen;
 mod validity;
 mod warp;
 
@@ -26,3 +27,4 @@ pub use error::DataError;
 pub use schema::{Rows, Schema};
 pub use spec::{ColumnKind, ColumnSpec};
 pub use table::{Table, Values};
+pub use unseen::UnseenLabel;
