@@ -90,10 +90,10 @@ pub enum Error {
         reason: &'static str,
     },
 
-    /// Hyperparameters drawn for a new layer fell outside their bounds.
-    #[error("the hyperparameters drawn for layer {layer} are outside their bounds")]
+    /// Hyperparameters drawn or proposed for a layer fell outside their bounds.
+    #[error("the hyperparameters of layer {layer} are outside their bounds")]
     HyperparametersOutOfBounds {
-        /// The new layer.
+        /// The layer.
         layer: usize,
     },
 

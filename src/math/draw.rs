@@ -15,6 +15,25 @@ pub(crate) fn exponential<R: Rng + ?Sized>(rng: &mut R) -> f64 {
     rng.sample(Exp1)
 }
 
+/// A bell with exponential tails, for proposals that must not make the way back too unlikely.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Logistic {
+    pub center: f64,
+    pub scale: f64,
+}
+
+impl Logistic {
+    pub fn draw<R: Rng + ?Sized>(self, rng: &mut R) -> f64 {
+        let share: f64 = rng.sample(rand::distr::Open01);
+        self.center + self.scale * (share / (1.0 - share)).ln()
+    }
+
+    pub fn ln_density(self, value: f64) -> f64 {
+        let distance = ((value - self.center) / self.scale).abs();
+        -distance - 2.0 * (-distance).exp().ln_1p() - self.scale.ln()
+    }
+}
+
 /// The Metropolis decision. A NaN ratio never accepts.
 pub(crate) fn accepts<R: Rng + ?Sized>(ln_ratio: f64, rng: &mut R) -> bool {
     ln_ratio > -exponential(rng)

@@ -22,6 +22,7 @@ pub struct Builder<P = CascadingIbp, A = Sigmoid> {
 struct Settings {
     data: Dataset,
     hyperpriors: Hyperpriors,
+    has_heavy_tails: bool,
     limits: Limits,
     precision_bounds: (f64, f64),
     start: Option<Vec<Vec<UnitParameters>>>,
@@ -35,6 +36,7 @@ impl Builder {
             settings: Settings {
                 data,
                 hyperpriors: Hyperpriors::default(),
+                has_heavy_tails: false,
                 limits,
                 precision_bounds: (1e-6, 1e6),
                 start: None,
@@ -45,7 +47,7 @@ impl Builder {
 
 /// The model of a default [`Fit`](crate::fit::Fit).
 pub(crate) fn adaptive_model(data: Dataset) -> Builder<CascadingIbp, Activation> {
-    Builder::new(data).activation_choices([
+    Builder::new(data).heavy_tailed_weights(true).activation_choices([
         Activation::SoftRectified,
         Activation::Identity,
         Activation::Sigmoid,
@@ -84,6 +86,14 @@ impl<P: StructurePrior, A: UnitActivation> Builder<P, A> {
     /// The priors on the layers' hyperparameters, any of which can be fixed.
     pub fn hyperpriors(mut self, hyperpriors: Hyperpriors) -> Self {
         self.settings.hyperpriors = hyperpriors;
+        self
+    }
+
+    /// Gives the weights a Cauchy prior in place of the Gaussian one, with the same center and scale.
+    /// It prefers a few large weights to many middling ones, which settles the rotation of linear
+    /// units, and it makes weak edges and steep units cheap.
+    pub fn heavy_tailed_weights(mut self, is_on: bool) -> Self {
+        self.settings.has_heavy_tails = is_on;
         self
     }
 
@@ -139,12 +149,14 @@ impl<P: StructurePrior, A: UnitActivation> Builder<P, A> {
 
     /// Each setting that shapes the posterior, by name. Priors and activations need not be comparable, but are `Debug`.
     #[cfg(feature = "checkpoint")]
-    pub(crate) fn described(&self) -> [(&'static str, String); 5] {
-        let Settings { hyperpriors, limits, precision_bounds, data: _, start: _ } = &self.settings;
+    pub(crate) fn described(&self) -> [(&'static str, String); 6] {
+        let Settings { hyperpriors, has_heavy_tails, limits, precision_bounds, data: _, start: _ } =
+            &self.settings;
         [
             ("prior", format!("{:?}", self.model.prior)),
             ("list of activations", format!("{:?}", self.model.activations)),
             ("set of hyperpriors", format!("{hyperpriors:?}")),
+            ("prior on weights", if *has_heavy_tails { "Cauchy" } else { "Gaussian" }.into()),
             ("set of limits", format!("{limits:?}")),
             ("range of precisions", format!("{precision_bounds:?}")),
         ]
@@ -152,13 +164,13 @@ impl<P: StructurePrior, A: UnitActivation> Builder<P, A> {
 
     /// Not yet a valid net: it needs [`NetState::install`].
     pub(super) fn without_units(self) -> Result<DeepBeliefNet<P, A>> {
-        let Settings { data, hyperpriors, limits, precision_bounds, .. } = self.settings;
+        let Settings { data, hyperpriors, has_heavy_tails, limits, precision_bounds, .. } = self.settings;
         let state = NetState {
             data,
             layers: Vec::new(),
             counts: ChildCounts::default(),
             edges: 0,
-            hyper: Hyperparameters::new(hyperpriors),
+            hyper: Hyperparameters::new(hyperpriors, has_heavy_tails),
             limits,
             precision_bounds,
             frozen: Parts::empty(),
@@ -182,7 +194,11 @@ impl<P: StructurePrior, A: UnitActivation + Clone> DeepBeliefNet<P, A> {
     pub(crate) fn settings(&self) -> Builder<CascadingIbp, A> {
         let (lowest, highest) = self.precision_bounds();
         let model = Builder::new(self.data().clone()).activation_list(self.activation_list().clone());
-        model.hyperpriors(*self.hyperpriors()).limits(*self.limits()).precision_bounds(lowest, highest)
+        model
+            .heavy_tailed_weights(self.has_heavy_tailed_weights())
+            .hyperpriors(*self.hyperpriors())
+            .limits(*self.limits())
+            .precision_bounds(lowest, highest)
     }
 }
 

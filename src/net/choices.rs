@@ -4,7 +4,9 @@
 
 use rand::{Rng, RngExt};
 
-use super::{NetState, UnitParameters};
+use super::{NetState, Unit, UnitParameters};
+use crate::error::{Result, check};
+use crate::math::special::ln_rising;
 use crate::unit::MOST_CHOICES;
 
 /// The Dirichlet's parameter for each choice.
@@ -26,13 +28,23 @@ pub(super) fn draw_choice(units: &[UnitParameters], choices: usize, rng: &mut dy
 }
 
 impl NetState {
+    /// The log prior odds that a hidden unit has this choice of activation, against the one that it has.
+    ///
+    /// # Errors
+    /// If there is no such unit or choice.
+    pub fn ln_activation_odds(&self, unit: Unit, choice: usize) -> Result<f64> {
+        let (own, mut others) = (self.unit(unit)?.activation, counts(self.layer(unit.layer)));
+        others[own] -= 1.0;
+        let choice = check::index("activation", choice, self.activation_choices())?;
+        Ok(((others[choice] + CONCENTRATION) / (others[own] + CONCENTRATION)).ln())
+    }
+
     /// The log prior probability of every hidden unit's activation.
     pub(super) fn ln_activations(&self) -> f64 {
         let choices = self.activation_choices();
         if choices == 1 {
             return 0.0;
         }
-        let ln_rising = |from: f64, steps: f64| libm::lgamma(from + steps) - libm::lgamma(from);
         let of_layer = |layer: usize| {
             let counts = counts(self.layer(layer));
             counts[..choices].iter().map(|&count| ln_rising(CONCENTRATION, count)).sum::<f64>()

@@ -70,11 +70,6 @@ impl NetState {
         if layer == 0 { self.inverse_temperature } else { 1.0 }
     }
 
-    /// Twice the power of a unit's precision in the density of its states.
-    pub(crate) fn effective_rows(&self, unit: Unit) -> f64 {
-        effective_rows(self.rows(), self.open_in(unit), self.power_in(unit.layer))
-    }
-
     fn open_in(&self, unit: Unit) -> usize {
         if unit.layer == 0 { self.open_cells[unit.index] } else { 0 }
     }
@@ -108,7 +103,11 @@ impl NetState {
     }
 
     pub(super) fn ln_parameters(&self, unit: Unit) -> f64 {
-        self.hyper.layers[unit.layer].ln_parameters(&self.layer(unit.layer)[unit.index])
+        let (own, priors) = (&self.layer(unit.layer)[unit.index], &self.hyper.layers[unit.layer]);
+        let weights = self.weight_prior(unit.layer);
+        own.parents.iter().map(|link| weights.ln_density(link.weight)).sum::<f64>()
+            + priors.ln_bias(own.bias)
+            + priors.ln_precision(own.precision)
     }
 
     pub(super) fn ln_states(&self, unit: Unit, visible_power: f64) -> f64 {

@@ -7,7 +7,7 @@ use rand::Rng;
 use super::change::Change;
 use super::units::check_precision;
 use super::{Hyper, Link, NetState, Parts, Unit, UnitId, UnitParameters};
-use crate::error::{Result, check};
+use crate::error::{Error, Result, check};
 
 /// A change to a net in progress. Dropping it rolls the change back.
 ///
@@ -138,7 +138,7 @@ impl Edit<'_> {
     pub fn set_states(&mut self, unit: Unit, states: &[f64]) -> Result<()> {
         self.check_hidden_states(unit)?;
         check::length("states", states.len(), self.rows())?;
-        self.write_states(unit, |_, column| column.copy_from_slice(states))
+        self.copy_states(unit, states)
     }
 
     /// Sets one of an occupied layer's hyperparameters, unless its hyperprior fixes it.
@@ -147,7 +147,10 @@ impl Edit<'_> {
         if self.frozen().contains(Parts::HYPERPARAMETERS) || self.hyper.priors[hyper].layer_spread == 0.0 {
             return Unit::new(layer, 0).forbid("its layer's hyperparameter is fixed or frozen");
         }
-        self.record(Change::Hyper { layer, hyper, value: hyper.check(value)? });
+        if hyper.check(value)? > self.hyper.priors.ceiling(layer, hyper) {
+            return Err(Error::HyperparametersOutOfBounds { layer });
+        }
+        self.record(Change::Hyper { layer, hyper, value });
         Ok(())
     }
 
@@ -191,7 +194,7 @@ impl Edit<'_> {
             new.children.iter().try_for_each(|link| {
                 edit.set_weight(Unit::new(unit.layer - 1, link.unit), unit.index, link.weight)
             })?;
-            edit.write_states(unit, |_, column| column.copy_from_slice(&new.states))?;
+            edit.copy_states(unit, &new.states)?;
             Ok(unit)
         })
     }
@@ -215,14 +218,21 @@ impl Edit<'_> {
         steps(self).inspect_err(|_| self.undo_to(mark))
     }
 
+    fn copy_states(&mut self, unit: Unit, states: &[f64]) -> Result<()> {
+        self.write_states(unit, |_, column| {
+            column.copy_from_slice(states);
+            Ok(())
+        })
+    }
+
     /// Sets a unit's states to what `fill` writes, whether or not states are frozen.
     pub(crate) fn write_states(
         &mut self,
         unit: Unit,
-        fill: impl FnOnce(&NetState, &mut [f64]),
+        fill: impl FnOnce(&NetState, &mut [f64]) -> Result<()>,
     ) -> Result<()> {
         let mut column = self.net.spare_column();
-        fill(self.net, &mut column);
+        fill(self.net, &mut column)?;
         unit.all_finite("state", &column)?;
         self.atomically(|edit| {
             edit.record(Change::States(unit, column));

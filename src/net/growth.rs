@@ -4,7 +4,7 @@ use rand::Rng;
 
 use super::choices::draw_choice;
 use super::network::add_noise;
-use super::{Edit, Hyper, NetState, Parts, Unit};
+use super::{Edit, NetState, Parts, Unit};
 use crate::error::{Error, Result};
 use crate::prior::Edge;
 
@@ -20,12 +20,30 @@ impl Edit<'_> {
     /// # Errors
     /// As for the other edits. A draw [past a limit](Error::is_past_limit) is a rejected birth.
     pub fn add_parent_from_prior(&mut self, child: Unit, weight: f64, rng: &mut dyn Rng) -> Result<Unit> {
+        self.add_drawn_parent(child, weight, true, rng)
+    }
+
+    /// As [`add_parent_from_prior`](Self::add_parent_from_prior), but the new parent has no parents of its own.
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn add_root_from_prior(&mut self, child: Unit, weight: f64, rng: &mut dyn Rng) -> Result<Unit> {
+        self.add_drawn_parent(child, weight, false, rng)
+    }
+
+    fn add_drawn_parent(
+        &mut self,
+        child: Unit,
+        weight: f64,
+        has_ancestry: bool,
+        rng: &mut dyn Rng,
+    ) -> Result<Unit> {
         self.check_free(child, Parts::STRUCTURE | Parts::WEIGHTS)?;
         let parent = Unit::new(child.layer + 1, self.width(child.layer + 1));
         self.check_room_for(parent)?;
         let mut spares = std::mem::take(&mut self.net.spares.0.seating);
         // Seating comes first, so that an endless ancestry is refused before it is given states.
-        let added = self.net.seat_ancestry(parent, &mut spares, rng).and_then(|()| {
+        let added = self.net.seat_ancestry(parent, has_ancestry, &mut spares, rng).and_then(|()| {
             self.atomically(|edit| {
                 edit.add_seated(parent.layer, &spares, rng)?;
                 edit.set_weight(child, parent.index, weight)
@@ -50,13 +68,14 @@ impl Edit<'_> {
             self.push_unit(unit, &parameters)?;
         }
         for &Edge { layer, child, parent } in &seating.edges {
-            let weight = self.hyper.layers[layer].draw_weight(rng);
+            let weight = self.weight_prior(layer).draw(rng);
             self.set_weight(Unit::new(layer, child), parent, weight)?;
         }
         new_units().rev().try_for_each(|unit| {
             self.write_states(unit, |net, states| {
                 net.inputs_of(unit, 0, states);
                 add_noise(states, net.layer(unit.layer)[unit.index].precision, rng);
+                Ok(())
             })
         })
     }
@@ -73,7 +92,13 @@ pub(super) struct Seating {
 }
 
 impl NetState {
-    fn seat_ancestry(&mut self, newborn: Unit, seating: &mut Seating, rng: &mut dyn Rng) -> Result<()> {
+    fn seat_ancestry(
+        &mut self,
+        newborn: Unit,
+        has_ancestry: bool,
+        seating: &mut Seating,
+        rng: &mut dyn Rng,
+    ) -> Result<()> {
         let Seating { new_units, edges, children, taken } = seating;
         new_units.clear();
         edges.clear();
@@ -82,7 +107,7 @@ impl NetState {
             self.open_layer(layer, rng)?;
             new_units.push(arrivals.clone());
             let prior = self.model.prior();
-            if !prior.allows_parents(layer) {
+            if !has_ancestry || !prior.allows_parents(layer) {
                 break;
             }
             children.clear();
@@ -116,7 +141,7 @@ impl NetState {
             return Err(Error::HyperparametersOutOfBounds { layer });
         }
         self.hyper.open_layer(rng);
-        if Hyper::ALL.into_iter().any(|hyper| hyper.check(self.hyper.layers[layer][hyper]).is_err()) {
+        if !self.hyper.is_within_bounds(layer) {
             self.close_layers_from(layer);
             return Err(Error::HyperparametersOutOfBounds { layer });
         }

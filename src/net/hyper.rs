@@ -4,16 +4,19 @@ use std::ops::{Index, IndexMut};
 
 use rand::Rng;
 
-use super::UnitParameters;
+use super::{UnitParameters, WeightPrior};
 use crate::error::{Result, check};
 use crate::math::{draw, gaussian};
+
+/// A draw under the ceilings takes four tries on average.
+const MOST_REDRAWS: usize = 1_000;
 
 /// One of the six numbers that set a layer's priors.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Hyper {
-    /// The mean of the Gaussian prior on the weights into the layer.
+    /// The center of the prior on the weights into the layer.
     WeightMean,
-    /// That prior's precision.
+    /// That prior's precision, or one over its squared scale if it is Cauchy.
     WeightPrecision,
     /// The mean of the Gaussian prior on the layer's biases.
     BiasMean,
@@ -53,11 +56,11 @@ impl Hyper {
     }
 
     /// Onto the whole line, where its prior is normal.
-    pub(crate) fn to_line(self, value: f64) -> f64 {
+    pub(crate) fn unconstrain(self, value: f64) -> f64 {
         if self.is_positive() { value.ln() } else { value }
     }
 
-    pub(crate) fn off_line(self, position: f64) -> f64 {
+    pub(crate) fn constrain(self, position: f64) -> f64 {
         if self.is_positive() { position.exp() } else { position }
     }
 
@@ -138,6 +141,14 @@ impl Hyperpriors {
         self
     }
 
+    /// The most that a layer's value may be. In the visible layer, the biases' precision and the Gamma
+    /// shape never pass their centers. Scaled columns all have the bias 0 and the precision 1 until they
+    /// are explained, and a layer that learnt as much would refuse every parent.
+    pub fn ceiling(&self, layer: usize, hyper: Hyper) -> f64 {
+        let measures_likeness = matches!(hyper, Hyper::BiasPrecision | Hyper::PrecisionShape);
+        if layer == 0 && measures_likeness { self[hyper].center } else { f64::INFINITY }
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         for (hyper, prior) in Hyper::ALL.into_iter().zip(self.0) {
             hyper.check(prior.center)?;
@@ -216,7 +227,7 @@ impl LayerPriors {
         self.precision_shape / self.precision_mean
     }
 
-    /// The log prior density of a weight.
+    /// The log prior density of a Gaussian weight. [`NetState::weight_prior`](super::NetState::weight_prior) serves heavy tails too.
     pub fn ln_weight(&self, weight: f64) -> f64 {
         gaussian::ln_density(weight, self.weight_mean, self.weight_precision)
     }
@@ -224,6 +235,11 @@ impl LayerPriors {
     /// The log prior density of a bias.
     pub fn ln_bias(&self, bias: f64) -> f64 {
         gaussian::ln_density(bias, self.bias_mean, self.bias_precision)
+    }
+
+    /// The change in that when a bias goes from `old` to `new`.
+    pub fn ln_bias_ratio(&self, old: f64, new: f64) -> f64 {
+        0.5 * self.bias_precision * (old - new) * (old + new - 2.0 * self.bias_mean)
     }
 
     /// The log prior density of a precision, not renormalised to the net's bounds.
@@ -237,13 +253,13 @@ impl LayerPriors {
         count * (shape * rate.ln() - libm::lgamma(shape)) + (shape - 1.0) * ln_sum - rate * sum
     }
 
-    /// The log prior density of all a unit's parameters.
+    /// The log prior density of all a unit's parameters, with Gaussian weights.
     pub fn ln_parameters(&self, unit: &UnitParameters) -> f64 {
         let weights: f64 = unit.parents.iter().map(|link| self.ln_weight(link.weight)).sum();
         weights + self.ln_bias(unit.bias) + self.ln_precision(unit.precision)
     }
 
-    /// A weight from the prior.
+    /// A Gaussian weight from the prior.
     pub fn draw_weight(&self, rng: &mut dyn Rng) -> f64 {
         self.weight_mean + draw::normal(rng) / self.weight_precision.sqrt()
     }
@@ -262,27 +278,52 @@ impl LayerPriors {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Hyperparameters {
     pub priors: Hyperpriors,
+    pub has_heavy_tails: bool,
     pub global: LayerPriors,
     pub layers: Vec<LayerPriors>,
 }
 
 impl Hyperparameters {
     /// Global values at their centers, and no layers.
-    pub fn new(priors: Hyperpriors) -> Self {
-        Self { priors, global: LayerPriors::from_fn(|hyper| priors[hyper].center), layers: Vec::new() }
+    pub fn new(priors: Hyperpriors, has_heavy_tails: bool) -> Self {
+        Self {
+            priors,
+            has_heavy_tails,
+            global: LayerPriors::from_fn(|hyper| priors[hyper].center),
+            layers: Vec::new(),
+        }
     }
 
-    /// Global values from their prior, and no layers.
-    pub fn draw(priors: Hyperpriors, rng: &mut dyn Rng) -> Self {
-        let global = LayerPriors::from_fn(|hyper| {
-            stray(hyper, priors[hyper].center, priors[hyper].global_spread, rng)
-        });
-        Self { global, ..Self::new(priors) }
+    /// Draws the global values and those of the visible layer from their prior, and drops any others.
+    pub fn redraw(&mut self, rng: &mut dyn Rng) {
+        for _ in 0..MOST_REDRAWS {
+            let priors = self.priors;
+            self.global = LayerPriors::from_fn(|hyper| {
+                draw_around(hyper, priors[hyper].center, priors[hyper].global_spread, rng)
+            });
+            self.layers.clear();
+            self.open_layer(rng);
+            if Hyper::ALL.into_iter().all(|hyper| self.layers[0][hyper] <= priors.ceiling(0, hyper)) {
+                return;
+            }
+        }
+    }
+
+    pub fn is_within_bounds(&self, layer: usize) -> bool {
+        Hyper::ALL.into_iter().all(|hyper| {
+            hyper
+                .check(self.layers[layer][hyper])
+                .is_ok_and(|value| value <= self.priors.ceiling(layer, hyper))
+        })
+    }
+
+    pub fn weight_prior(&self, layer: usize) -> WeightPrior {
+        WeightPrior::new(self.layers.get(layer).unwrap_or(&self.global), self.has_heavy_tails)
     }
 
     pub fn open_layer(&mut self, rng: &mut dyn Rng) {
         let layer = LayerPriors::from_fn(|hyper| {
-            stray(hyper, self.global[hyper], self.priors[hyper].layer_spread, rng)
+            draw_around(hyper, self.global[hyper], self.priors[hyper].layer_spread, rng)
         });
         self.layers.push(layer);
     }
@@ -293,22 +334,22 @@ impl Hyperparameters {
             let TiedPrior { center, global_spread, layer_spread } = self.priors[hyper];
             let own = self.layers[..layers]
                 .iter()
-                .map(|layer| ln_stray(hyper, layer[hyper], self.global[hyper], layer_spread));
-            ln_stray(hyper, self.global[hyper], center, global_spread) + own.sum::<f64>()
+                .map(|layer| ln_around(hyper, layer[hyper], self.global[hyper], layer_spread));
+            ln_around(hyper, self.global[hyper], center, global_spread) + own.sum::<f64>()
         };
         Hyper::ALL.into_iter().map(of_hyper).sum()
     }
 }
 
-fn stray(hyper: Hyper, from: f64, spread: f64, rng: &mut dyn Rng) -> f64 {
-    if spread == 0.0 { from } else { hyper.off_line(hyper.to_line(from) + spread * draw::normal(rng)) }
+fn draw_around(hyper: Hyper, from: f64, spread: f64, rng: &mut dyn Rng) -> f64 {
+    if spread == 0.0 { from } else { hyper.constrain(hyper.unconstrain(from) + spread * draw::normal(rng)) }
 }
 
-fn ln_stray(hyper: Hyper, value: f64, from: f64, spread: f64) -> f64 {
+fn ln_around(hyper: Hyper, value: f64, from: f64, spread: f64) -> f64 {
     if spread == 0.0 {
         return 0.0;
     }
-    let position = hyper.to_line(value);
-    gaussian::ln_density(position, hyper.to_line(from), spread.powi(-2))
+    let position = hyper.unconstrain(value);
+    gaussian::ln_density(position, hyper.unconstrain(from), spread.powi(-2))
         - if hyper.is_positive() { position } else { 0.0 }
 }

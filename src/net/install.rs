@@ -3,7 +3,6 @@
 use rand::Rng;
 
 use super::choices::draw_choice;
-use super::hyper::Hyperparameters;
 use super::network::{check_layers, outputs_of, simulate};
 use super::state::Layer;
 use super::{LayerPriors, NetState, Parts, Unit, UnitId, UnitParameters};
@@ -93,13 +92,13 @@ impl NetState {
     fn draw_parameters(&mut self, rng: &mut dyn Rng) -> Result<Vec<Vec<UnitParameters>>> {
         let structure =
             draw_structure(self.model.prior_mut(), self.data.schema.visible_units(), &self.limits, rng)?;
-        self.hyper = Hyperparameters::draw(self.hyper.priors, rng);
-        (0..=structure.depth()).for_each(|_| self.hyper.open_layer(rng));
+        self.hyper.redraw(rng);
+        (1..=structure.depth()).for_each(|_| self.hyper.open_layer(rng));
         let priors = &self.hyper.layers;
         let mut layers = with_parameters(
             &structure,
             |layer, rng| priors[layer].draw_unit(rng),
-            |layer, rng| priors[layer].draw_weight(rng),
+            |layer, rng| self.hyper.weight_prior(layer).draw(rng),
             rng,
         );
         for units in &mut layers[1..] {

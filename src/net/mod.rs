@@ -5,6 +5,7 @@ mod cells;
 mod change;
 mod choices;
 mod density;
+mod density_change;
 mod edit;
 mod growth;
 mod hyper;
@@ -13,14 +14,14 @@ mod invariants;
 mod moments;
 mod network;
 mod parts;
-mod price;
 mod rows;
 #[cfg(feature = "serde")]
 mod saved;
 mod state;
+mod trace_values;
 mod typed;
 mod units;
-mod watch;
+mod weights;
 
 pub use builder::Builder;
 pub(crate) use builder::adaptive_model;
@@ -39,5 +40,6 @@ pub(crate) use saved::NetForm;
 pub use state::NetState;
 pub use typed::DeepBeliefNet;
 pub use units::{Unit, UnitId, UnitParameters};
+pub use weights::WeightPrior;
 
 pub use crate::math::lanes::Link;

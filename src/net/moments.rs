@@ -5,7 +5,7 @@ use faer::{Accum, MatMut, MatRef, Par};
 
 use super::density::effective_rows;
 use super::state::Layer;
-use super::{LayerPriors, NetState, Parts, UnitParameters};
+use super::{LayerPriors, NetState, Parts, UnitParameters, WeightPrior};
 use crate::math::parallel::{self, refill};
 use crate::math::slices::{add_scaled, centered_dot, mean, mean_and_variance};
 use crate::prior::StructurePrior;
@@ -169,6 +169,7 @@ pub(crate) struct Regressions<'a> {
     pub rows: usize,
     pub moments: &'a Moments,
     pub priors: LayerPriors,
+    pub weights: WeightPrior,
     pub precision_bounds: (f64, f64),
     /// The tempering factor on this layer's squared errors.
     pub power: f64,
@@ -211,6 +212,7 @@ impl NetState {
             rows,
             moments: &moments.0,
             priors: self.hyper.layers[layer],
+            weights: self.hyper.weight_prior(layer),
             precision_bounds: self.precision_bounds,
             power,
             open_cells: &self.open_cells,

@@ -11,7 +11,7 @@ use super::{
 use crate::data::{Constraint, Dataset};
 use crate::error::{Result, check};
 use crate::prior::{Limits, StructurePrior};
-use crate::saved::{checked, serde_through};
+use crate::saved::{Since2, checked, serde_through};
 use crate::unit::{ActivationList, Probed, UnitActivation};
 
 /// How far another machine's maths library may move the ends of a cell, relative to their size.
@@ -117,6 +117,8 @@ pub(crate) struct NetForm<'a, P, L> {
     inverse_temperature: f64,
     next_id: u64,
     layers: Vec<LayerForm<'a>>,
+    #[serde(default)]
+    has_heavy_tails: Since2<bool>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -149,6 +151,7 @@ impl<'a, P: StructurePrior, A: UnitActivation> NetForm<'a, &'a P, Probed<&'a Act
             inverse_temperature: net.inverse_temperature,
             next_id: net.next_id,
             layers: layers.collect(),
+            has_heavy_tails: Since2(net.has_heavy_tailed_weights()),
         }
     }
 }
@@ -158,7 +161,7 @@ impl<P: StructurePrior, A: UnitActivation> NetForm<'_, P, Probed<ActivationList<
         let (lowest, highest) = self.precision_bounds;
         let model = Builder::new(data).prior(self.prior).activation_list(self.activations.0);
         let model = model.hyperpriors(self.hyperpriors).limits(self.limits).precision_bounds(lowest, highest);
-        let mut net = model.without_units()?;
+        let mut net = model.heavy_tailed_weights(self.has_heavy_tails.0).without_units()?;
         net.hyper.global = self.global_priors;
         net.hyper.layers = self.layers.iter().map(|layer| layer.priors).collect();
 

@@ -218,14 +218,19 @@ impl Child {
         mut room: usize,
     ) -> usize {
         let regression = Regression::new(layer, self.index, &self.unit);
-        let prior_precision = layer.priors.weight_precision;
-        let prior_term = prior_precision * layer.priors.weight_mean.powi(2);
         self.report += Report::gibbs(parents.len());
         for (parent, count) in parents {
             let old = self.weights[*parent];
             let others = *count - usize::from(old.is_some());
-            let (precision, linear) =
-                regression.one_weight(*parent, old.unwrap_or(0.0), self.pulls[*parent], self.offset);
+            let prior_precision = layer.weights.draw_precision(old, &mut self.rng);
+            let prior_term = prior_precision * layer.weights.mean().powi(2);
+            let (precision, linear) = regression.one_weight(
+                *parent,
+                old.unwrap_or(0.0),
+                prior_precision,
+                self.pulls[*parent],
+                self.offset,
+            );
             let (odds, uniform) = (prior_odds[others], self.rng.random::<f64>());
             // Most pairs have little evidence, and a bound of e² on its factor settles them with no exp or root.
             let is_hopeless = linear * linear < 4.0 * precision

@@ -5,8 +5,8 @@ use rand::Rng;
 use super::regression::draw_natural;
 use super::{Report, Sampler};
 use crate::error::Result;
-use crate::math::draw;
-use crate::net::{Hyper, LayerPriors, NetState, Parts, UnitParameters};
+use crate::math::{draw, parallel};
+use crate::net::{Hyper, LayerPriors, NetState, Parts};
 
 /// Updates each occupied layer's priors by slice sampling, the global values that tie them from
 /// their Gaussian conditionals, and the structure prior's own hyperparameters by its own
@@ -35,22 +35,22 @@ impl Sampler for Hyperparameters {
         }
 
         for layer in 0..=net.depth() {
-            let sums = LayerSums::of(net.layer(layer));
+            let sums = LayerSums::of(net, layer, rng);
             for hyper in free.clone() {
-                let tie = (hyper.to_line(net.hyper.global[hyper]), priors[hyper].layer_spread.powi(-2));
-                sums.update(hyper, &mut net.hyper.layers[layer], tie, rng);
+                let tie = (hyper.unconstrain(net.hyper.global[hyper]), priors[hyper].layer_spread.powi(-2));
+                sums.update(hyper, &mut net.hyper.layers[layer], tie, priors.ceiling(layer, hyper), rng);
                 draws += 1;
             }
         }
         for hyper in free.filter(|&hyper| priors[hyper].global_spread > 0.0) {
             let (of_center, of_layer) =
                 (priors[hyper].global_spread.powi(-2), priors[hyper].layer_spread.powi(-2));
-            let total: f64 = net.layer_priors().iter().map(|layer| hyper.to_line(layer[hyper])).sum();
+            let total: f64 = net.layer_priors().iter().map(|layer| hyper.unconstrain(layer[hyper])).sum();
             let precision = of_center + of_layer * net.layer_priors().len() as f64;
             if let Some(position) = draw_natural(
-                (precision, of_center * hyper.to_line(priors[hyper].center) + of_layer * total),
+                (precision, of_center * hyper.unconstrain(priors[hyper].center) + of_layer * total),
                 rng,
-            ) && let Ok(value) = hyper.check(hyper.off_line(position))
+            ) && let Ok(value) = hyper.check(hyper.constrain(position))
             {
                 net.hyper.global[hyper] = value;
             }
@@ -64,47 +64,60 @@ impl Sampler for Hyperparameters {
     }
 }
 
-/// The count, sum and sum of squares of some values. For precisions the last is their sum of logarithms.
+/// Of Gaussian values, each of whose precisions is its own multiple of the layer's.
 #[derive(Clone, Copy, Default)]
-struct Sums(f64, f64, f64);
+struct GaussianSums {
+    count: f64,
+    multiples: f64,
+    values: f64,
+    squares: f64,
+}
 
-impl Sums {
-    fn of(values: impl Iterator<Item = f64>, second: impl Fn(f64) -> f64) -> Self {
-        values.fold(Self::default(), |sums, value| Self(sums.0 + 1.0, sums.1 + value, sums.2 + second(value)))
+impl GaussianSums {
+    fn add(&mut self, value: f64, multiple: f64) {
+        self.count += 1.0;
+        self.multiples += multiple;
+        self.values += multiple * value;
+        self.squares += multiple * value * value;
     }
 
-    fn ln_gaussian(self, mean: f64, precision: f64) -> f64 {
-        let Self(count, sum, squares) = self;
-        0.5 * (count * precision.ln() - precision * (squares - mean * (2.0 * sum - count * mean)))
+    fn ln_likelihood(self, mean: f64, precision: f64) -> f64 {
+        let squared_error = self.squares - mean * (2.0 * self.values - self.multiples * mean);
+        0.5 * (self.count * precision.ln() - precision * squared_error)
     }
 }
 
+#[derive(Default)]
 struct LayerSums {
-    weights: Sums,
-    biases: Sums,
-    precisions: Sums,
+    weights: GaussianSums,
+    biases: GaussianSums,
+    precisions: f64,
+    ln_precisions: f64,
 }
 
 impl LayerSums {
-    fn of(units: &[UnitParameters]) -> Self {
-        Self {
-            weights: Sums::of(
-                units.iter().flat_map(|unit| &unit.parents).map(|link| link.weight),
-                |weight| weight * weight,
-            ),
-            biases: Sums::of(units.iter().map(|unit| unit.bias), |bias| bias * bias),
-            precisions: Sums::of(units.iter().map(|unit| unit.precision), f64::ln),
+    fn of(net: &NetState, layer: usize, rng: &mut dyn Rng) -> Self {
+        let (mut sums, mut rng) = (Self::default(), parallel::stream(rng.next_u64(), 0));
+        let (prior, precision) = (net.weight_prior(layer), net.layer_priors()[layer].weight_precision);
+        for unit in net.layer(layer) {
+            for link in &unit.parents {
+                sums.weights.add(link.weight, prior.draw_precision(Some(link.weight), &mut rng) / precision);
+            }
+            sums.biases.add(unit.bias, 1.0);
+            sums.precisions += unit.precision;
+            sums.ln_precisions += unit.precision.ln();
         }
+        sums
     }
 
     /// The log likelihood of `hyper`, up to a constant, and a rough measure of its curvature that does not depend on it.
     fn evidence(&self, hyper: Hyper, priors: &LayerPriors) -> (f64, f64) {
-        let weights = || self.weights.ln_gaussian(priors.weight_mean, priors.weight_precision);
-        let biases = || self.biases.ln_gaussian(priors.bias_mean, priors.bias_precision);
-        let Sums(units, sum, ln_sum) = self.precisions;
+        let weights = || self.weights.ln_likelihood(priors.weight_mean, priors.weight_precision);
+        let biases = || self.biases.ln_likelihood(priors.bias_mean, priors.bias_precision);
+        let (units, sum, ln_sum) = (self.biases.count, self.precisions, self.ln_precisions);
         match hyper {
-            Hyper::WeightMean => (weights(), self.weights.0 * priors.weight_precision),
-            Hyper::WeightPrecision => (weights(), 0.5 * self.weights.0),
+            Hyper::WeightMean => (weights(), self.weights.multiples * priors.weight_precision),
+            Hyper::WeightPrecision => (weights(), 0.5 * self.weights.count),
             Hyper::BiasMean => (biases(), units * priors.bias_precision),
             Hyper::BiasPrecision => (biases(), 0.5 * units),
             Hyper::PrecisionShape => (priors.ln_precisions(units, sum, ln_sum), 0.5 * units),
@@ -114,14 +127,27 @@ impl LayerSums {
         }
     }
 
-    fn update(&self, hyper: Hyper, priors: &mut LayerPriors, (center, tie): (f64, f64), rng: &mut dyn Rng) {
+    fn update(
+        &self,
+        hyper: Hyper,
+        priors: &mut LayerPriors,
+        (center, tie): (f64, f64),
+        ceiling: f64,
+        rng: &mut dyn Rng,
+    ) {
+        // A net that was saved in format version 1 can be above its ceiling.
+        priors[hyper] = priors[hyper].min(ceiling);
         let width = 3.0 / (self.evidence(hyper, priors).1 + tie).sqrt();
         let mut trial = *priors;
         let ln_density = |position: f64| {
-            trial[hyper] = hyper.off_line(position);
+            if position > hyper.unconstrain(ceiling) {
+                return f64::NEG_INFINITY;
+            }
+            trial[hyper] = hyper.constrain(position);
             self.evidence(hyper, &trial).0 - 0.5 * tie * (position - center).powi(2)
         };
-        let position = draw::slice_step(hyper.to_line(priors[hyper]), width, ln_density, rng);
-        priors[hyper] = hyper.check(hyper.off_line(position)).unwrap_or(priors[hyper]);
+        let position = draw::slice_step(hyper.unconstrain(priors[hyper]), width, ln_density, rng);
+        priors[hyper] =
+            hyper.check(hyper.constrain(position)).map_or(priors[hyper], |value| value.min(ceiling));
     }
 }

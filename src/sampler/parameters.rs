@@ -77,7 +77,7 @@ impl Parameters {
                 if is_joint && parents.len() > 1 {
                     buffers.step_jointly(layer, &regression, child, parents, relaxation, rng);
                 } else {
-                    buffers.step_in_turn(&regression, parents, relaxation, rng);
+                    buffers.step_in_turn(layer, &regression, parents, relaxation, rng);
                 }
             });
         }
@@ -135,6 +135,7 @@ struct Buffers {
 impl Buffers {
     fn step_in_turn(
         &mut self,
+        layer: &Regressions<'_>,
         regression: &Regression<'_>,
         parents: &mut [Link],
         relaxation: Relaxation,
@@ -146,8 +147,14 @@ impl Buffers {
         let mut offset = regression.target - regression.mean_input(parents);
         for &at in &self.order {
             let link = parents[at];
-            let conditional =
-                regression.one_weight(link.unit, link.weight, regression.pull(link.unit, parents), offset);
+            let prior_precision = layer.weights.draw_precision(Some(link.weight), rng);
+            let conditional = regression.one_weight(
+                link.unit,
+                link.weight,
+                prior_precision,
+                regression.pull(link.unit, parents),
+                offset,
+            );
             parents[at].weight =
                 step_natural(relaxation, link.weight, conditional, rng).unwrap_or(link.weight);
             offset += regression.mean_input(&[link]) - regression.mean_input(&[parents[at]]);
@@ -174,8 +181,14 @@ impl Buffers {
             for (entry, other) in column.iter_mut().zip(&*parents).skip(at + 1) {
                 *entry = regression.precision * gram[other.unit] + tie * moments.parent_means[other.unit];
             }
-            let (diagonal, linear) =
-                regression.one_weight(link.unit, 0.0, moments.cross(child)[link.unit], regression.target);
+            let prior_precision = layer.weights.draw_precision(Some(link.weight), rng);
+            let (diagonal, linear) = regression.one_weight(
+                link.unit,
+                0.0,
+                prior_precision,
+                moments.cross(child)[link.unit],
+                regression.target,
+            );
             column[at] = diagonal;
             self.vector.push(linear);
         }

@@ -41,14 +41,20 @@ impl<'a> Regression<'a> {
     /// With the weight at `weight`, `pull` is the parent's centred product with the residual, and
     /// `offset` is `target − Σ w ū`.
     #[inline]
-    pub fn one_weight(&self, parent: usize, weight: f64, pull: f64, offset: f64) -> (f64, f64) {
-        let (priors, moments) = (&self.layer.priors, self.layer.moments);
+    pub fn one_weight(
+        &self,
+        parent: usize,
+        weight: f64,
+        prior_precision: f64,
+        pull: f64,
+        offset: f64,
+    ) -> (f64, f64) {
+        let moments = self.layer.moments;
         let mean = moments.parent_means[parent];
         let from_rows = self.precision * moments.parent_squares[parent] + self.anchor * mean * mean;
-        let linear = priors.weight_precision * priors.weight_mean
-            + self.precision * pull
-            + self.anchor * mean * offset;
-        (priors.weight_precision + from_rows, linear + from_rows * weight)
+        let linear =
+            prior_precision * self.layer.weights.mean() + self.precision * pull + self.anchor * mean * offset;
+        (prior_precision + from_rows, linear + from_rows * weight)
     }
 
     /// The centred product of one parent with the residual.

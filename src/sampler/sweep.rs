@@ -5,16 +5,16 @@ use rand::Rng;
 use super::combinators::made_of;
 use super::{
     Births, Edges, HiddenStates, Hyperparameters, KernelStatistics, Measured, Parameters, Phase, Repeated,
-    Report, Ridges, Sampler, Then, VisibleStates, WideStart,
+    Report, Ridges, Sampler, Then, UnitTypes, VisibleStates, WideStart,
 };
 use crate::error::Result;
 use crate::net::{NetState, Parts};
 
 type Pair<A, B> = Then<Measured<A>, Measured<B>>;
-type States = Then<Pair<HiddenStates, VisibleStates>, Repeated<Measured<Ridges>>>;
+type States = Then<Pair<HiddenStates, VisibleStates>, Repeated<Pair<Ridges, UnitTypes>>>;
 type Kernels = Then<Then<States, Pair<Births, Edges>>, Pair<Parameters, Hyperparameters>>;
 
-/// The default sampler: [`HiddenStates`], [`VisibleStates`], [`Ridges`], [`Births`], [`Edges`], [`Parameters`]
+/// The default sampler: [`HiddenStates`], [`VisibleStates`], [`Ridges`], [`UnitTypes`], [`Births`], [`Edges`], [`Parameters`]
 /// and [`Hyperparameters`], in that order, each [measured](Sampler::statistics). Its warm-up begins
 /// with a [`WideStart`].
 #[derive(Debug, Clone)]
@@ -60,7 +60,7 @@ impl Sweep {
         let states = hidden
             .measured()
             .then(VisibleStates::default().measured())
-            .then(Ridges::default().measured().repeated(ridge_steps));
+            .then(Ridges::default().measured().then(UnitTypes::default().measured()).repeated(ridge_steps));
         let structure = births.measured().then(Edges::default().measured());
         Self {
             start,

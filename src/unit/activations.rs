@@ -107,6 +107,10 @@ impl UnitActivation for Identity {
         Some(1.0)
     }
 
+    fn is_identity(&self) -> bool {
+        true
+    }
+
     fn preimage(&self, u: f64) -> Preimage {
         Preimage::Point(u)
     }

@@ -43,6 +43,11 @@ pub trait UnitActivation: Debug + Send + Sync + 'static {
         None
     }
 
+    /// Whether f(x) = x. The sampler then integrates a unit's states out exactly, so a wrong `true` does cost exactness.
+    fn is_identity(&self) -> bool {
+        false
+    }
+
     /// The states that give the output `u`. Only [`NoisyUnit::ln_density`] needs it.
     fn preimage(&self, _u: f64) -> Preimage {
         Preimage::Unknown
@@ -88,6 +93,10 @@ macro_rules! forward_activation {
             fn slope(&self, x: f64) -> Option<f64> {
                 let $this = self;
                 ($held).slope(x)
+            }
+            fn is_identity(&self) -> bool {
+                let $this = self;
+                ($held).is_identity()
             }
             fn preimage(&self, u: f64) -> Preimage {
                 let $this = self;

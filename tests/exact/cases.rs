@@ -5,7 +5,9 @@ use std::sync::Arc;
 use cibp::net::{Hyper, Hyperpriors, TiedPrior};
 use cibp::prelude::*;
 use cibp::prior::{BetaBernoulli, IbpStack, Limits};
-use cibp::sampler::{Births, Edges, HiddenStates, Hyperparameters, Parameters, Ridges, VisibleStates};
+use cibp::sampler::{
+    Births, Edges, HiddenStates, Hyperparameters, Parameters, Ridges, UnitTypes, VisibleStates,
+};
 use cibp::unit::{Activation, Identity, SoftRectified, Step};
 use rand_distr::Gamma;
 
@@ -18,6 +20,8 @@ geweke_tests! {
     sweep: 12_000, on(small()).steps(10), Sweep::default();
     sweep_with_default_settings: 2_000, on(DeepBeliefNet::builder(exact_cells(3, 3))), Sweep::default();
     sweep_on_one_cell: 3_000, on(sized(1, 1)), Sweep::default();
+    adaptive_sweep: 8_000, on(adaptive(small())).steps(10), Sweep::default();
+    sweep_on_the_default_fit: 3_000, on(Fit::default_model(exact_cells(3, 3)).limits(limits(4, 1_000, 1_000_000))), Sweep::default();
     paper_sweep: 5_000, on(small()).steps(10), Sweep::paper();
     combinators: 3_000, on(small()), Births::default().repeated(2).or(Edges::default().then(Hyperparameters), 0.4);
 }
@@ -36,6 +40,15 @@ geweke_tests! {
     // From nine units on, a layer moves several in a step.
     ridges_of_siblings: 3_000, on(sized(4, 6).prior(dense(&[6, 40])).activation(Rectified)).steps(30), Ridges::default();
     splitting_births: 10_000, on(small()).steps(10), Births::default();
+    births_of_several_children: 6_000, on(sized(6, 4).prior(shared_parents())).steps(20), Births::default();
+    adaptive_births: 8_000, on(adaptive(sized(12, 3))).steps(20), Births::default();
+    unit_types: 5_000, on(adaptive(small())).steps(10), UnitTypes::default().repeated(8);
+    unit_types_of_many_rows: 1_000, on(adaptive(sized(40, 2).prior(dense(&[2, 2, 1])))), UnitTypes::default().repeated(8);
+    heavy_tailed_edges: 6_000, on(adaptive(sized(3, 4))), Edges::default();
+    heavy_tailed_parameters: 6_000, on(adaptive(small())), Parameters::default();
+    heavy_tailed_parameters_in_turn: 4_000, on(adaptive(small())), Parameters::one_at_a_time();
+    heavy_tailed_hyperparameters: 4_000, on(adaptive(small())), Hyperparameters;
+    heavy_tailed_ridges: 4_000, on(adaptive(small())).steps(10), Ridges::default();
     prior_births: 6_000, on(small()).steps(10), Births::from_prior();
     edges: 8_000, on(sized(3, 4)), Edges::default();
     joint_parameters: 6_000, on(small()), Parameters::default();
@@ -116,6 +129,7 @@ geweke_tests! {
     frozen_hidden_units: 3_000, on(small()).prepare(freeze_units(1..3)), sweep_without_births();
     tempered_open_cells: 3_000, on(open_cells()).prepare(temper), Sweep::default();
     tempered_births: 4_000, on(open_cells()).prepare(temper), Births::default();
+    tempered_adaptive_sweep: 3_000, on(adaptive(open_cells())).prepare(temper), Sweep::default();
     tempered_paper_sweep: 2_000, on(open_cells()).prepare(temper), Sweep::paper();
     tempered_exact_cells: 5_000, on(small().hyperpriors(fixed_gamma())).prepare(temper).prepare(tilt_precisions), Sweep::default();
     tempered_with_frozen_precisions: 3_000, on(mixed(3)).prepare(temper).prepare(freeze(Parts::PRECISIONS)), Sweep::default();

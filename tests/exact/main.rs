@@ -17,3 +17,4 @@ mod models;
 mod moves;
 mod outside_prior;
 mod power;
+mod twins;

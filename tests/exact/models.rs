@@ -114,3 +114,15 @@ pub fn freeze_units(
 pub fn temper(net: &mut NetState, _: &mut dyn Rng) -> cibp::Result<()> {
     net.set_inverse_temperature(0.4)
 }
+
+/// As `Fit`'s default model is: units choose their activations, and weights have heavy tails.
+pub fn adaptive<P: StructurePrior>(model: Builder<P>) -> Builder<P, Activation> {
+    model
+        .activation_choices([Activation::SoftRectified, Activation::Identity, Activation::Sigmoid])
+        .heavy_tailed_weights(true)
+}
+
+/// One hidden layer, most of whose units have several children.
+pub fn shared_parents() -> Ibp {
+    ibp(1.5, 0.5).fixed()
+}

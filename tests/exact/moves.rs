@@ -3,7 +3,7 @@
 use cibp::net::UnitId;
 use cibp::prelude::*;
 use cibp::sampler::{
-    Births, Edges, HiddenStates, Hyperparameters, Parameters, Ridges, VisibleStates, WideStart,
+    Births, Edges, HiddenStates, Hyperparameters, Parameters, Ridges, UnitTypes, VisibleStates, WideStart,
 };
 
 use crate::models::*;
@@ -17,6 +17,7 @@ fn samplers() -> Vec<Box<dyn Sampler>> {
         Box::new(HiddenStates::slice()),
         Box::new(VisibleStates::default()),
         Box::new(Ridges::default()),
+        Box::new(UnitTypes::default().repeated(8)),
         Box::new(Births::default()),
         Box::new(Births::from_prior()),
         Box::new(Edges::default()),
@@ -52,7 +53,7 @@ fn moved_in(id: UnitId, nets: [&NetState; 2]) -> Option<Parts> {
             Parts::STRUCTURE,
         ) | part_if(reweighted, Parts::WEIGHTS)
             | part_if(old.bias != new.bias, Parts::BIASES)
-            | part_if(old.precision != new.precision, Parts::PRECISIONS)
+            | part_if((old.precision, old.activation) != (new.precision, new.activation), Parts::PRECISIONS)
             | part_if(
                 old_states != new_states,
                 if layer == 0 { Parts::VISIBLE_STATES } else { Parts::HIDDEN_STATES },
@@ -75,7 +76,7 @@ fn moved_by(
 ) -> cibp::Result<Parts> {
     let (mut rng, mut moved) = (StdRng::seed_from_u64(1), Parts::empty());
     for _ in 0..NETS {
-        let mut old = mixed(3).draw_from_prior(&mut rng)?;
+        let mut old = adaptive(mixed(3)).draw_from_prior(&mut rng)?;
         prepare(&mut old, &mut rng)?;
         let mut new = old.clone();
         new.step(sampler, &mut rng)?;

@@ -41,6 +41,7 @@ impl Readings {
     /// | `sharing` | the sum over parents of the logarithm of their number of children |
     /// | `weight`, `bias`, `ln_precision` | the parameters |
     /// | `standard_weight`, `standard_bias`, `standard_precision` | the same, measured against their layer's priors |
+    /// | `activation`, `same_activation` | where units choose: the choice, and the logarithm of how many in the layer share it |
     /// | `state` | the states x |
     /// | `noise` | a state less its input, in deviations; in layer 0, the fit to the data |
     /// | `unit_noise` | a unit's noise, summed over rows and standardised |
@@ -92,7 +93,11 @@ impl Readings {
 
     fn stray(&mut self, layer: Option<usize>, hyper: Hyper, [value, from]: [f64; 2], spread: f64) {
         if spread > 0.0 {
-            self.moments(layer, hyper.name(), [(hyper.to_line(value) - hyper.to_line(from)) / spread]);
+            self.moments(
+                layer,
+                hyper.name(),
+                [(hyper.unconstrain(value) - hyper.unconstrain(from)) / spread],
+            );
         }
     }
 
@@ -120,6 +125,12 @@ impl Readings {
         let standard = |mean: f64, precision: f64| move |value: f64| (value - mean) * precision.sqrt();
         self.moments(at, "weight", weights());
         self.moments(at, "bias", biases());
+        if layer > 0 && net.activation_choices() > 1 {
+            let last = (net.activation_choices() - 1) as f64;
+            self.moments(at, "activation", units.iter().map(|unit| unit.activation as f64 / last));
+            let alike = |own: usize| units.iter().filter(|unit| unit.activation == own).count() as f64;
+            self.moments(at, "same_activation", units.iter().map(|unit| alike(unit.activation).ln()));
+        }
         self.moments(at, "ln_precision", ln_precisions());
         self.moments(
             at,

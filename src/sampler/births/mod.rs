@@ -1,0 +1,141 @@
+//! Births and deaths of hidden units.
+
+mod aim;
+mod residuals;
+mod splitting;
+
+use rand::{Rng, RngExt};
+
+use super::{Report, Sampler};
+use crate::error::{Error, Result};
+use crate::math::draw;
+use crate::math::parallel::Scratch;
+use crate::net::{Edit, NetState, Parts, Unit};
+use aim::Brood;
+use splitting::Splitter;
+
+/// Each attempt is of one of these kinds.
+const BROODS: [Brood; 4] = [Brood::Single, Brood::Single, Brood::Pair, Brood::Group];
+/// A layer gets one attempt in each step for this many of its units, within these bounds.
+const UNITS_PER_ATTEMPT: usize = 32;
+const FEWEST_ATTEMPTS: usize = 2;
+const MOST_ATTEMPTS: usize = 16;
+
+/// Reversible-jump births and deaths of hidden units, with their own ancestors.
+///
+/// A birth picks a unit and gives it a new parent: alone, with a partner whose residuals depend on its
+/// own, or with all whose residuals are correlated with them. The newborn takes over part of its
+/// children's noise, and its states are integrated out, so births are accepted however many rows there are.
+///
+/// **Cost.** One integral over the rows for each attempt. A step makes from 2 to 16 in each layer.
+///
+/// **Source.** Adams, Wallach and Ghahramani (2010), with their ratio corrected. `docs/sampler.md`
+/// derives it, and the split of the noise.
+#[derive(Debug, Clone, Default)]
+pub struct Births {
+    from_prior: bool,
+    splitter: Scratch<Splitter>,
+}
+
+impl Births {
+    /// The paper's births, whose weight and states come from the prior. They guess every row's state
+    /// at once, so they fail when there are many rows.
+    pub fn from_prior() -> Self {
+        Self { from_prior: true, ..Self::default() }
+    }
+
+    fn attempt(
+        &mut self,
+        net: &mut NetState,
+        layer: usize,
+        is_birth: bool,
+        rng: &mut dyn Rng,
+    ) -> Result<bool> {
+        let brood = BROODS[rng.random_range(0..BROODS.len())];
+        match (is_birth, self.from_prior) {
+            (true, _) if net.birth_rate(layer) <= 0.0 => Ok(false),
+            (true, true) => birth_from_prior(net, layer, rng),
+            (false, true) => death_to_prior(net, layer, rng),
+            (true, false) => self.splitter.0.birth(net, layer, brood, rng),
+            (false, false) => self.splitter.0.death(net, layer, brood, rng),
+        }
+    }
+}
+
+fn birth_from_prior(net: &mut NetState, layer: usize, rng: &mut dyn Rng) -> Result<bool> {
+    let child = Unit::new(layer, rng.random_range(0..net.width(layer)));
+    if net.frozen_in(child).pin_edges() {
+        return Ok(false);
+    }
+    let ln_odds = ln_structure_ratio(net, layer, net.width(layer + 1), net.singletons(layer).count() + 1);
+    let (before, weight) = (net.ln_unit_likelihood(child)?, net.weight_prior(layer).draw(rng));
+    let mut edit = net.edit();
+    edit.add_parent_from_prior(child, weight, rng)?;
+    let accepted = draw::accepts(ln_odds + edit.ln_unit_likelihood(child)? - before, rng);
+    Ok(commit_if(accepted, edit))
+}
+
+fn death_to_prior(net: &mut NetState, layer: usize, rng: &mut dyn Rng) -> Result<bool> {
+    let singletons = net.singletons(layer).count();
+    let parent = net.singletons(layer).nth(rng.random_range(0..singletons.max(1)));
+    let Some((parent, (child, _))) = parent.and_then(|parent| Some((parent, net.children(parent).next()?)))
+    else {
+        return Ok(false);
+    };
+    let ln_odds = ln_structure_ratio(net, layer, net.width(layer + 1) - 1, singletons);
+    let (before, mut edit) = (net.ln_unit_likelihood(child)?, net.edit());
+    let accepted = try_remove(&mut edit, parent)?
+        && draw::accepts(edit.ln_unit_likelihood(child)? - before - ln_odds, rng);
+    Ok(commit_if(accepted, edit))
+}
+
+fn commit_if(accepted: bool, edit: Edit<'_>) -> bool {
+    if accepted {
+        edit.commit();
+    }
+    accepted
+}
+
+/// Says whether the unit could go: a frozen part in it, its child or a dying ancestor keeps it.
+fn try_remove(edit: &mut Edit<'_>, unit: Unit) -> Result<bool> {
+    match edit.remove_unit(unit) {
+        Err(Error::ForbiddenEdit { .. }) => Ok(false),
+        removed => removed.map(|()| true),
+    }
+}
+
+/// ln λK/S, for a birth from a state with this many `parents` to one with this many `singletons`.
+fn ln_structure_ratio(net: &NetState, layer: usize, parents: usize, singletons: usize) -> f64 {
+    let rate = net.structure_prior().birth_rate(layer, net.width(layer), parents);
+    (rate * net.width(layer) as f64 / singletons as f64).ln()
+}
+
+impl Sampler for Births {
+    fn step(&mut self, net: &mut NetState, rng: &mut dyn Rng) -> Result<Report> {
+        let mut report = Report::default();
+        // Exactness needs a fixed order of layers, and attempts that depend only on the layer's own width.
+        let mut layer = 0;
+        while layer <= net.depth() && net.structure_prior().allows_parents(layer) && !net.frozen().pin_edges()
+        {
+            self.splitter.0.residuals.reset(net, layer, rng);
+            for _ in 0..net.width(layer).div_ceil(UNITS_PER_ATTEMPT).clamp(FEWEST_ATTEMPTS, MOST_ATTEMPTS) {
+                let is_birth = rng.random();
+                let accepted = match self.attempt(net, layer, is_birth, rng) {
+                    Err(error) if error.is_past_limit() => {
+                        report.limit_hits += u64::from(matches!(error, Error::Prior(_)));
+                        false
+                    }
+                    outcome => outcome?,
+                };
+                *(if is_birth { &mut report.births } else { &mut report.deaths }) += u64::from(accepted);
+                report.count(accepted);
+            }
+            layer += 1;
+        }
+        Ok(report)
+    }
+
+    fn moves(&self) -> Parts {
+        if self.from_prior { Parts::STRUCTURE } else { Parts::STRUCTURE | Parts::BIASES | Parts::PRECISIONS }
+    }
+}

@@ -1,0 +1,92 @@
+//! What a layer's parents leave unexplained, in a window of rows, and how that depends between units.
+
+use std::ops::Range;
+
+use rand::{Rng, RngExt};
+
+use crate::math::parallel::refill;
+use crate::math::slices::{add_scaled, centered_dot, mean_and_variance};
+use crate::net::{NetState, Unit};
+
+/// The window holds this many residuals if it can, and from `FEWEST_ROWS` to `MOST_ROWS` rows.
+const CELLS: usize = 1 << 17;
+const FEWEST_ROWS: usize = 256;
+const MOST_ROWS: usize = 4_096;
+/// A squared standard residual counts up to this, so that one outlier is no dependence.
+const LARGEST_SQUARE: f64 = 9.0;
+
+/// A unit's column is worked out when it is first needed.
+#[derive(Default)]
+pub(super) struct Residuals {
+    layer: usize,
+    window: Range<usize>,
+    is_fresh: Vec<bool>,
+    /// For each unit its residuals and then their squares, each centred and of length 1.
+    columns: Vec<f64>,
+}
+
+impl Residuals {
+    /// Turns to this layer, and to a window that does not depend on the net's state.
+    pub fn reset(&mut self, net: &NetState, layer: usize, rng: &mut dyn Rng) {
+        let rows = (CELLS / net.width(layer)).clamp(FEWEST_ROWS, MOST_ROWS).min(net.rows());
+        let first = rng.random_range(0..=net.rows() - rows);
+        (self.layer, self.window) = (layer, first..first + rows);
+        refill(&mut self.is_fresh, net.width(layer), false);
+        self.columns.resize(2 * rows * net.width(layer), 0.0);
+    }
+
+    pub fn rows(&self) -> f64 {
+        self.window.len() as f64
+    }
+
+    /// Must follow any change to these units' inputs.
+    pub fn forget(&mut self, units: impl Iterator<Item = usize>) {
+        units.for_each(|unit| self.is_fresh[unit] = false);
+    }
+
+    /// Must precede the questions below.
+    pub fn refresh(&mut self, net: &NetState) {
+        let columns = self.columns.chunks_mut(2 * self.window.len()).zip(&mut self.is_fresh).enumerate();
+        for (index, (column, is_fresh)) in columns.filter(|(_, (_, is_fresh))| !**is_fresh) {
+            let (unit, (residuals, squares)) =
+                (Unit::new(self.layer, index), column.split_at_mut(self.window.len()));
+            net.inputs_of(unit, self.window.start, residuals);
+            add_scaled(residuals, -1.0, &net.states_of(unit)[self.window.clone()]);
+            normalise(residuals);
+            let rows = residuals.len() as f64;
+            squares
+                .iter_mut()
+                .zip(&*residuals)
+                .for_each(|(square, r)| *square = (rows * r * r).min(LARGEST_SQUARE));
+            normalise(squares);
+            *is_fresh = true;
+        }
+    }
+
+    pub fn correlation(&self, first: usize, second: usize) -> f64 {
+        centered_dot(self.powers(first)[0], 0.0, self.powers(second)[0], 0.0)
+    }
+
+    /// The rows times the four squared correlations among two units' residuals and squares: χ² on 4 degrees of freedom if they are independent.
+    pub fn dependence(&self, first: usize, second: usize) -> f64 {
+        let with_second =
+            |own: &[f64]| self.powers(second).map(|other| centered_dot(own, 0.0, other, 0.0).powi(2));
+        self.rows() * self.powers(first).map(with_second).as_flattened().iter().sum::<f64>()
+    }
+
+    fn powers(&self, unit: usize) -> [&[f64]; 2] {
+        let rows = self.window.len();
+        [0, 1].map(|power| &self.columns[(2 * unit + power) * rows..][..rows])
+    }
+}
+
+/// Values that differ by no more than rounding become 0.
+fn normalise(values: &mut [f64]) {
+    let (mean, variance) = mean_and_variance(values);
+    if variance.is_finite() && variance > 1e-20 * (1.0 + mean * mean) {
+        let scale = (variance * values.len() as f64).sqrt().recip();
+        values.iter_mut().for_each(|value| *value = (*value - mean) * scale);
+    } else {
+        values.fill(0.0);
+    }
+}

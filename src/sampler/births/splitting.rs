@@ -1,0 +1,205 @@
+//! Births in which the newborn takes over part of its children's noise, and the deaths that hand it back.
+
+use rand::{Rng, RngExt};
+
+use super::aim::{Aim, Brood};
+use super::residuals::Residuals;
+use super::{commit_if, try_remove};
+use crate::error::Result;
+use crate::math::draw;
+use crate::net::{Edit, Link, NetState, Parts, Unit};
+use crate::sampler::{Family, OutputMoments};
+
+/// The chance that a newborn is given no parents, and not those that the prior would give it.
+const ROOT_CHANCE: f64 = 0.5;
+/// The chance that an only child's weight comes from its prior. Otherwise an anchor's loading is uniform.
+const PRIOR_WEIGHT_CHANCE: f64 = 0.5;
+
+#[derive(Default)]
+pub(super) struct Splitter {
+    pub residuals: Residuals,
+    family: Family,
+    /// The children but for the anchor, with their loadings.
+    others: Vec<Link>,
+}
+
+impl Splitter {
+    pub fn birth(
+        &mut self,
+        net: &mut NetState,
+        layer: usize,
+        brood: Brood,
+        rng: &mut dyn Rng,
+    ) -> Result<bool> {
+        let anchor = Unit::new(layer, rng.random_range(0..net.width(layer)));
+        let (mut loading, prior_weight) = (rng.random_range(-1.0..1.0), net.weight_prior(layer).draw(rng));
+        self.others.clear();
+        let aim = aim(&mut self.residuals, net, anchor, brood);
+        aim.draw_others(loading, &mut self.others, rng);
+        let is_open = |unit: usize| !net.frozen_in(Unit::new(layer, unit)).pin_edges();
+        if !brood.admits(1 + self.others.len())
+            || !is_open(anchor.index)
+            || !self.others.iter().all(|link| link.weight.abs() < 1.0 && is_open(link.unit))
+        {
+            return Ok(false);
+        }
+
+        let mut edit = net.edit();
+        let unit = if rng.random_bool(ROOT_CHANCE) {
+            edit.add_root_from_prior(anchor, 0.0, rng)?
+        } else {
+            edit.add_parent_from_prior(anchor, 0.0, rng)?
+        };
+        self.family.load(&edit, unit)?;
+        let output = self.family.output_moments(&edit, &self.family.unchanged())?;
+        let anchor_scale = loading_per_weight(&edit, anchor, output);
+        if brood == Brood::Single && rng.random_bool(PRIOR_WEIGHT_CHANCE) {
+            loading = prior_weight * anchor_scale;
+        }
+        if !output.varies() || loading.abs() >= 1.0 {
+            return Ok(false);
+        }
+        let mut ln_ratio = -aim.ln_others(loading, &self.others)
+            - ln_anchor_loading(&edit, anchor, brood, loading, anchor_scale);
+        for link in self.others.iter().chain([&Link { unit: anchor.index, weight: loading }]) {
+            let child = Unit::new(layer, link.unit);
+            let scale = loading_per_weight(&edit, child, output);
+            let weight = link.weight / scale;
+            ln_ratio += edit.weight_prior(layer).ln_density(weight) - scale.ln() - ln_child(&edit, child)?;
+            edit.set_weight(child, unit.index, weight)?;
+            transfer(&mut edit, child, -weight * output.mean, -weight * weight * output.variance)?;
+            ln_ratio += ln_child(&edit, child)?;
+        }
+        self.family.load(&edit, unit)?;
+        let (family, seed) = (&self.family, rng.next_u64());
+        ln_ratio += ln_structure_ratio(&edit, family, brood)
+            + family.ln_evidence(&edit, &family.unchanged(), seed)?;
+        let accepted = draw::accepts(ln_ratio, rng);
+        if accepted {
+            edit.write_states(unit, |net, states| {
+                family.draw_states(net, &family.unchanged(), seed, states, rng)
+            })?;
+            self.residuals.forget(family.children().iter().map(|link| link.unit));
+        }
+        Ok(commit_if(accepted, edit))
+    }
+
+    pub fn death(
+        &mut self,
+        net: &mut NetState,
+        layer: usize,
+        brood: Brood,
+        rng: &mut dyn Rng,
+    ) -> Result<bool> {
+        let place = rng.random_range(0..mortals(net, layer, brood).count().max(1));
+        let Some(unit) = mortals(net, layer, brood).nth(place) else { return Ok(false) };
+        self.family.load(net, unit)?;
+        let output = self.family.output_moments(net, &self.family.unchanged())?;
+        if !output.varies() {
+            return Ok(false);
+        }
+        // This is the ratio of the birth that would undo the death.
+        let mut ln_ratio =
+            ln_structure_ratio(net, &self.family, brood) + self.family.ln_present_evidence(net)?;
+        for link in self.family.children() {
+            ln_ratio += ln_child(net, Unit::new(layer, link.unit))?;
+        }
+        let mut edit = net.edit();
+        if !try_remove(&mut edit, unit)? {
+            return Ok(false);
+        }
+        self.others.clear();
+        for &Link { unit, weight } in self.family.children() {
+            let child = Unit::new(layer, unit);
+            transfer(&mut edit, child, weight * output.mean, weight * weight * output.variance)?;
+            let scale = loading_per_weight(&edit, child, output);
+            ln_ratio += edit.weight_prior(layer).ln_density(weight) - scale.ln() - ln_child(&edit, child)?;
+            self.others.push(Link { unit, weight: weight * scale });
+        }
+        // With a frozen precision, a weight can be larger than any birth gives.
+        if self.others.iter().any(|link| link.weight.abs() >= 1.0) {
+            return Ok(false);
+        }
+        let Link { unit: anchor, weight: loading } =
+            self.others.remove(rng.random_range(0..self.others.len()));
+        let anchor = Unit::new(layer, anchor);
+        ln_ratio -=
+            ln_anchor_loading(&edit, anchor, brood, loading, loading_per_weight(&edit, anchor, output));
+
+        self.residuals.forget(self.family.children().iter().map(|link| link.unit));
+        ln_ratio -= aim(&mut self.residuals, &edit, anchor, brood).ln_others(loading, &self.others);
+        let accepted = draw::accepts(-ln_ratio, rng);
+        if !accepted {
+            self.residuals.forget(self.family.children().iter().map(|link| link.unit));
+        }
+        Ok(commit_if(accepted, edit))
+    }
+}
+
+fn aim<'a>(residuals: &'a mut Residuals, net: &NetState, anchor: Unit, brood: Brood) -> Aim<'a> {
+    if brood != Brood::Single {
+        residuals.refresh(net);
+    }
+    Aim { brood, anchor: anchor.index, width: net.width(anchor.layer), residuals }
+}
+
+/// The parents of `layer` that this kind of death can pick.
+fn mortals(net: &NetState, layer: usize, brood: Brood) -> impl Iterator<Item = Unit> + '_ {
+    let counts = net.child_counts().of_parents(layer).iter().enumerate();
+    counts
+        .filter(move |&(_, &children)| brood.admits(children))
+        .map(move |(index, _)| Unit::new(layer + 1, index))
+}
+
+/// The structure's share of a birth's ratio, with the choices of the anchor and of the unit to die. `net` has the newborn.
+fn ln_structure_ratio(net: &NetState, family: &Family, brood: Brood) -> f64 {
+    let (prior, Unit { layer: own_layer, index }) = (net.structure_prior(), family.unit());
+    let (layer, siblings, children) = (own_layer - 1, net.width(own_layer) - 1, family.children().len());
+    let width = net.width(layer);
+    let ln_edges: f64 = (1..children).map(|others| prior.edge_odds(layer, width, others).ln()).sum();
+    let choices = width as f64 / (mortals(net, layer, brood).count() * children) as f64;
+
+    // The prior's probability of its ancestry, over the proposal's.
+    let ancestry = if !net.layer(own_layer)[index].parents.is_empty() {
+        (1.0 - ROOT_CHANCE).recip()
+    } else if prior.allows_parents(own_layer) {
+        let ln_above = |width| prior.ln_layer(own_layer, width, net.child_counts().of_parents(own_layer));
+        let of_none = (ln_above(siblings + 1) - if siblings > 0 { ln_above(siblings) } else { 0.0 }).exp();
+        of_none / (ROOT_CHANCE + (1.0 - ROOT_CHANCE) * of_none)
+    } else {
+        1.0
+    };
+    (prior.birth_rate(layer, width, siblings) * choices * ancestry).ln() + ln_edges
+}
+
+/// In the net without the parent.
+fn loading_per_weight(net: &NetState, child: Unit, output: OutputMoments) -> f64 {
+    (net.power_in(child.layer) * net.layer(child.layer)[child.index].precision * output.variance).sqrt()
+}
+
+fn ln_anchor_loading(net: &NetState, anchor: Unit, brood: Brood, loading: f64, per_weight: f64) -> f64 {
+    let chance = if brood == Brood::Single { PRIOR_WEIGHT_CHANCE } else { 0.0 };
+    let by_prior = net.weight_prior(anchor.layer).ln_density(loading / per_weight).exp() / per_weight;
+    (chance * by_prior + 0.5 * (1.0 - chance)).ln()
+}
+
+/// The log density of a child's states, bias and noise variance, whose density is ν² times that of ν.
+fn ln_child(net: &NetState, child: Unit) -> Result<f64> {
+    let (own, priors) = (net.unit(child)?, &net.layer_priors()[child.layer]);
+    let ln_variance = priors.ln_precision(own.precision) + 2.0 * own.precision.ln();
+    Ok(net.ln_unit_likelihood(child)? + priors.ln_bias(own.bias) + ln_variance)
+}
+
+/// Adds to the child's bias and noise variance, where they are not frozen.
+fn transfer(edit: &mut Edit<'_>, child: Unit, mean: f64, variance: f64) -> Result<()> {
+    let (frozen, own) = (edit.frozen_in(child), edit.unit(child)?);
+    let (bias, precision) =
+        (own.bias + mean, (own.precision.recip() + edit.power_in(child.layer) * variance).recip());
+    if !frozen.contains(Parts::BIASES) {
+        edit.set_bias(child, bias)?;
+    }
+    if !frozen.contains(Parts::PRECISIONS) {
+        edit.set_precision(child, precision)?;
+    }
+    Ok(())
+}
