@@ -30,6 +30,11 @@ impl Column {
         self.kind
     }
 
+    /// Whether its kind was declared, and not inferred.
+    pub fn is_declared(&self) -> bool {
+        self.declared
+    }
+
     /// The step to which its measurements are rounded, unless they are exact.
     pub fn step(&self) -> Option<f64> {
         match &self.coding {

@@ -71,6 +71,14 @@ impl Trace {
         }
     }
 
+    /// Keeps only the draws at these places.
+    pub(crate) fn select(&mut self, places: impl Iterator<Item = usize> + Clone) {
+        self.draws = places.clone().count();
+        for (_, column) in &mut self.columns {
+            *column = places.clone().map(|place| column[place]).collect();
+        }
+    }
+
     /// Every name in any of the traces. Those with one stem stand together, by layer.
     pub(crate) fn names_in(traces: &[Self]) -> Vec<&str> {
         let mut names: Vec<&str> = traces.iter().flat_map(Self::names).collect();

@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use super::thinning::{Due, evenly};
 use super::{Budget, Fit};
 use crate::diagnostics::Trace;
 use crate::error::Result;
@@ -24,6 +25,8 @@ pub(crate) struct Chain<P, A, S> {
     pub sweeps: u64,
     /// The exact ones among them.
     pub exact_sweeps: u64,
+    /// The exact ones that fell in the share of warm-up only once the budget was extended.
+    pub discarded_sweeps: u64,
     /// It can be true with no exact sweep, if the first one failed.
     pub warm_up_has_ended: bool,
     pub report: Report,
@@ -39,6 +42,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
             rng,
             sweeps: 0,
             exact_sweeps: 0,
+            discarded_sweeps: 0,
             warm_up_has_ended: false,
             report: Report::default(),
             kept: Posterior::new(),
@@ -84,22 +88,72 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
         let warmed =
             if self.sweeps == 0 { 0.0 } else { self.progress(fit.budget, clock()) } / fit.warm_up_share;
         let is_last = fit.budget == Budget::Sweeps(self.sweeps + 1);
-        if warmed < 1.0 && !self.warm_up_has_ended && !is_last {
+        let is_early = warmed < 1.0 && !is_last;
+        if is_early && !self.warm_up_has_ended {
             self.report += Phase::WarmUp(warmed).run(&mut self.sampler, &mut self.net, &mut self.rng)?;
             self.sweeps += 1;
             return Ok(());
         }
+        // The clock may seem to step back, as the estimate of the next sweep's time falls.
+        let is_discarded = is_early && self.exact_sweeps == self.discarded_sweeps;
         self.exact_sweep()?;
-        let sampled = (self.progress(fit.budget, clock()) - fit.warm_up_share) / (1.0 - fit.warm_up_share);
-        let is_due = |done: usize, wanted: usize| (sampled * wanted as f64) as usize > done;
-        if is_due(self.kept.len(), draws) {
+        if is_discarded {
+            self.discarded_sweeps += 1;
+            return Ok(());
+        }
+        let (draws, entries) = self.due(fit, draws);
+        if draws.takes_latest {
             self.kept.keep(&self.net)?;
         }
-        if is_due(self.trace.len(), TRACE_ENTRIES) && self.exact_sweeps > TRACE_GAP * self.trace.len() as u64
-        {
+        if entries.takes_latest {
             self.trace.record(self.net.trace_values());
         }
+        if let Budget::Time(_) = fit.budget {
+            self.thin(1.0, draws.most, entries.most);
+        }
         Ok(())
+    }
+
+    /// What is due of the draws and of the trace.
+    fn due(&self, fit: &Fit, draws: usize) -> (Due, Due) {
+        let sweeps = self.exact_sweeps - self.discarded_sweeps;
+        if let Budget::Time(_) = fit.budget {
+            let entries = Due::by_doubling(sweeps, TRACE_ENTRIES / 2, TRACE_GAP);
+            return (Due::by_doubling(sweeps, draws, 1), entries);
+        }
+        let share = (self.progress(fit.budget, 0.0) - fit.warm_up_share) / (1.0 - fit.warm_up_share);
+        let mut entries = Due::by_share(share, TRACE_ENTRIES, self.trace.len());
+        entries.takes_latest &= sweeps > TRACE_GAP * self.trace.len() as u64;
+        (Due::by_share(share, draws, self.kept.len()), entries)
+    }
+
+    /// Drops what now falls in warm-up's share, and spaces the rest for the larger budget of `fit`.
+    pub fn extend(&mut self, before: Budget, fit: &Fit, draws: usize, seconds: f64) {
+        let used = if let Budget::Time(_) = before { seconds } else { self.sweeps as f64 };
+        let since_warm_up = |budget: Budget| used - fit.warm_up_share * budget.amount();
+        let share = since_warm_up(fit.budget).max(0.0) / since_warm_up(before).max(f64::MIN_POSITIVE);
+        let remaining = (share * (self.exact_sweeps - self.discarded_sweeps) as f64) as u64;
+        self.discarded_sweeps = self.exact_sweeps.saturating_sub(remaining);
+        let (draws, entries) = self.due(fit, draws);
+        self.thin(share, draws.most, entries.most);
+    }
+
+    /// Keeps at most so many of the latest `share` of the draws and of the trace.
+    fn thin(&mut self, share: f64, draws: usize, entries: usize) {
+        let places = |held: usize, most| evenly(held, held.min((share * held as f64) as usize), most);
+        if share < 1.0 || draws < self.kept.len() {
+            self.kept.draws = places(self.kept.len(), draws).map(|at| self.kept.draws[at].clone()).collect();
+        }
+        if share < 1.0 || entries < self.trace.len() {
+            self.trace.select(places(self.trace.len(), entries));
+        }
+    }
+
+    /// At most this many of its draws, evenly spaced.
+    pub fn posterior(&self, draws: usize) -> Posterior<A> {
+        let (mut posterior, held) = (self.kept.clone(), self.kept.len());
+        posterior.draws = evenly(held, held, draws).map(|at| self.kept.draws[at].clone()).collect();
+        posterior
     }
 
     /// Ends warm-up if need be.

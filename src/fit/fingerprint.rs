@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Column, Dataset, Schema};
+use crate::data::{Column, ColumnKind, Dataset, Schema};
 use crate::error::{Error, Result, check};
 
 /// Cells hashed at a time.
 const CHUNK: usize = 1_024;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Fingerprint {
-    columns: Arc<Schema>,
+pub(crate) struct Fingerprint {
+    pub columns: Arc<Schema>,
     rows: usize,
     checksums: Vec<u32>,
 }
@@ -23,7 +23,7 @@ impl Fingerprint {
         Self { columns: data.schema.clone(), rows: data.rows(), checksums }
     }
 
-    /// The cells of `data` under the saved columns, whose scales another machine may settle a hair apart.
+    /// The cells of `data` under the saved columns. Another machine or release may infer other kinds and scales.
     pub fn recognise(self, data: &Dataset) -> Result<Dataset> {
         check::length("checksums", self.checksums.len(), self.columns.columns().len())?;
         match self.difference(&Self::of(data)) {
@@ -32,19 +32,27 @@ impl Fingerprint {
         }
     }
 
-    /// Changed cells change their column's scale too, so they are looked for first.
     fn difference(&self, now: &Self) -> Option<String> {
         if self.rows != now.rows {
             return Some(format!("there were {} rows, and now there are {}", self.rows, now.rows));
         }
-        let columns = self.columns.columns();
-        let same_names = columns.iter().map(Column::name).eq(now.columns.columns().iter().map(Column::name));
-        match (0..columns.len()).find(|&column| same_names && self.checksums[column] != now.checksums[column])
-        {
-            Some(column) => Some(format!("column {:?} holds other cells", columns[column].name())),
-            None => self.columns.difference(&now.columns),
+        let (saved, given) = (self.columns.columns(), now.columns.columns());
+        if !saved.iter().map(Column::name).eq(given.iter().map(Column::name)) {
+            return self.columns.difference(&now.columns);
         }
+        saved.iter().zip(given).enumerate().find_map(|(index, (saved, given))| {
+            if self.checksums[index] != now.checksums[index] || saved.labels() != given.labels() {
+                return Some(format!("column {:?} holds other cells", saved.name()));
+            }
+            let is_redeclared = declaration(saved) != declaration(given);
+            is_redeclared
+                .then(|| format!("column {:?} has another kind or set of levels declared", saved.name()))
+        })
     }
+}
+
+fn declaration(column: &Column) -> Option<(ColumnKind, &[f64])> {
+    column.is_declared().then(|| (column.kind(), column.levels()))
 }
 
 /// The CRC-32 of the cells as little-endian `f64`, with 0 for −0 and all ones for any NaN.

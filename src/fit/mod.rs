@@ -9,7 +9,9 @@ mod run;
 mod saved;
 #[cfg(feature = "checkpoint")]
 mod snapshot;
+mod thinning;
 
+use std::iter::repeat_n;
 use std::time::Duration;
 
 use rand::Rng;
@@ -36,6 +38,16 @@ pub enum Budget {
     Sweeps(u64),
     /// This much wall-clock time, less up to a sweep. Each chain takes two sweeps, however short it is.
     Time(Duration),
+}
+
+impl Budget {
+    /// In sweeps or seconds.
+    fn amount(self) -> f64 {
+        match self {
+            Self::Sweeps(sweeps) => sweeps as f64,
+            Self::Time(time) => time.as_secs_f64(),
+        }
+    }
 }
 
 /// The settings of a whole fit.
@@ -93,7 +105,7 @@ impl Fit {
         Self { chains: Some(chains), ..self }
     }
 
-    /// Keeps about this many draws in all, evenly spaced after warm-up, and at least one from each chain.
+    /// Keeps about this many draws in all, evenly spaced in sweeps after warm-up, and at least one from each chain.
     pub fn draws(self, draws: usize) -> Self {
         Self { draws, ..self }
     }
@@ -148,14 +160,10 @@ impl Fit {
         R: Rng + ?Sized,
     {
         self.check()?;
-        Run::new(
-            *self,
-            self.chains_for(model.data()),
-            model.given_prior().clone(),
-            &sampler,
-            rng.next_u64(),
-            |_, rng| model.clone().build(rng),
-        )
+        let samplers = repeat_n(sampler, self.chains_for(model.data()));
+        Run::new(*self, model.given_prior().clone(), samplers, rng.next_u64(), |_, rng| {
+            model.clone().build(rng)
+        })
     }
 
     /// A run on `rows`, usually the old ones and some more, whose chains start from draws of a
@@ -176,12 +184,19 @@ impl Fit {
         self.check()?;
         let data = Dataset::under(fitted.schema.clone().ok_or(Error::NoDraws)?, rows)?;
         let chains = self.chains_for(&data);
-        Run::new(*self, chains, CascadingIbp::default(), &Sweep::default(), rng.next_u64(), |chain, rng| {
-            let network = fitted.network(&fitted.draws[((chain + 1) * fitted.len()).div_ceil(chains) - 1]);
-            let mut net = Self::default_model(data.clone()).start_from(network).build(rng)?;
-            net.settle(rng)?;
-            Ok(net)
-        })
+        Run::new(
+            *self,
+            CascadingIbp::default(),
+            repeat_n(Sweep::default(), chains),
+            rng.next_u64(),
+            |chain, rng| {
+                let network =
+                    fitted.network(&fitted.draws[((chain + 1) * fitted.len()).div_ceil(chains) - 1]);
+                let mut net = Self::default_model(data.clone()).start_from(network).build(rng)?;
+                net.settle(rng)?;
+                Ok(net)
+            },
+        )
     }
 
     fn chains_for(&self, data: &Dataset) -> usize {

@@ -1,5 +1,6 @@
 //! A fit in progress, or finished.
 
+use std::mem::discriminant;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
@@ -29,18 +30,16 @@ pub struct Run<P = CascadingIbp, A = Activation, S = Sweep> {
     pub(crate) elapsed: Duration,
 }
 
-impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Clone + Send> Run<P, A, S> {
+impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Send> Run<P, A, S> {
     pub(super) fn new(
         fit: Fit,
-        chains: usize,
         given_prior: P,
-        sampler: &S,
+        samplers: impl ExactSizeIterator<Item = S>,
         seed: u64,
         build: impl Fn(usize, &mut Stream) -> Result<DeepBeliefNet<P, A>> + Send + Sync,
     ) -> Result<Self> {
         let start = Instant::now();
-        let samplers = std::iter::repeat_n(sampler.clone(), chains).enumerate();
-        let chains = parallel::try_map(samplers, usize::MAX, |(index, sampler)| {
+        let chains = parallel::try_map(samplers.enumerate(), usize::MAX, |(index, sampler)| {
             let mut rng = parallel::stream(seed, index);
             Ok::<_, Error>(Chain::new(build(index, &mut rng)?, sampler, rng))
         })?;
@@ -52,9 +51,8 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Clone + Send> Ru
     /// # Errors
     /// If a kernel fails. The run can go on.
     pub fn advance(&mut self) -> Result<bool> {
-        let (start, before, fit) = (Instant::now(), self.elapsed, &self.fit);
+        let (start, before, fit, draws) = (Instant::now(), self.elapsed, &self.fit, self.draws_per_chain());
         let clock = || (before + start.elapsed()).as_secs_f64();
-        let draws = fit.draws.div_ceil(self.chains.len());
         // Chains that share a thread take turns, and all need theirs within a short budget.
         let turns = self.chains.len().div_ceil(parallel::threads()) as u32;
         let slice = if let Budget::Time(time) = fit.budget { SLICE.min(time / 16) } else { SLICE } / turns;
@@ -88,6 +86,44 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Clone + Send> Ru
                 return Ok(());
             }
         }
+    }
+
+    /// Raises the budget to this total, so that the chains can go on, whether or not they have finished.
+    ///
+    /// Warm-up keeps its share of the new total, so draws and traces from before that point are dropped.
+    /// A sampler whose warm-up has ended takes exact steps all the same.
+    ///
+    /// ```
+    /// use cibp::fit::Budget;
+    /// use cibp::prelude::*;
+    ///
+    /// # let data = Dataset::from_matrix(&DMatrix::from_fn(20, 2, |row, column| ((row + column) as f64).sin()))?;
+    /// let mut run = Fit::new().sweeps(100).run(&data, &mut StdRng::seed_from_u64(1))?;
+    /// if !run.summary().converged() {
+    ///     run.extend_to(Budget::Sweeps(400))?;
+    ///     run = run.finish()?;
+    /// }
+    /// # Ok::<(), cibp::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the budget is smaller than the present one, or of the other kind.
+    pub fn extend_to(&mut self, budget: Budget) -> Result<()> {
+        let before = self.fit.budget;
+        if discriminant(&budget) != discriminant(&before) || budget.amount() < before.amount() {
+            let difference = format!("the budget was {before:?}, and is now {budget:?}; it can only grow");
+            return Err(Error::Mismatch { what: "settings", difference });
+        }
+        if budget != before {
+            self.fit.budget = budget;
+            let (draws, seconds) = (self.draws_per_chain(), self.elapsed.as_secs_f64());
+            self.chains.iter_mut().for_each(|chain| chain.extend(before, &self.fit, draws, seconds));
+        }
+        Ok(())
+    }
+
+    fn draws_per_chain(&self) -> usize {
+        self.fit.draws.div_ceil(self.chains.len())
     }
 
     /// The run's settings.
@@ -124,7 +160,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Clone + Send> Ru
     /// If none has been kept yet.
     pub fn posterior(&self) -> Result<Posterior<A>> {
         let mut posterior = Posterior::new();
-        self.chains.iter().try_for_each(|chain| posterior.merge(&chain.kept))?;
+        self.chains.iter().try_for_each(|chain| posterior.merge(&chain.posterior(self.draws_per_chain())))?;
         if posterior.is_empty() { Err(Error::NoDraws) } else { Ok(posterior) }
     }
 

@@ -18,6 +18,7 @@ use crate::net::{Builder, NetForm};
 use crate::posterior::{DrawForm, Posterior};
 use crate::prior::StructurePrior;
 use crate::sampler::{Report, Sampler};
+use crate::saved::Since2;
 use crate::unit::{ActivationList, Probed, UnitActivation};
 
 /// Out of any run's reach, and low enough that sums over chains cannot overflow.
@@ -26,11 +27,13 @@ const MOST_SWEEPS: u64 = 1 << 53;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Snapshot<'a, P, L> {
     pub fit: Fit,
-    data: Fingerprint,
+    pub data: Fingerprint,
     given_prior: P,
     sampler: String,
     elapsed_nanoseconds: u64,
     chains: Vec<ChainForm<'a, P, L>>,
+    /// Version 1 has only the name.
+    sampler_description: Since2<Option<String>>,
 }
 
 pub(crate) type LoadedSnapshot<P, A> = Snapshot<'static, P, Probed<ActivationList<A>>>;
@@ -45,6 +48,7 @@ struct ChainForm<'a, P, L> {
     report: [u64; 7],
     draws: Vec<DrawForm<'a>>,
     trace: Cow<'a, Trace>,
+    discarded_sweeps: Since2<u64>,
 }
 
 impl<'a, P: StructurePrior, A: UnitActivation> Snapshot<'a, &'a P, Probed<&'a ActivationList<A>>> {
@@ -63,6 +67,7 @@ impl<'a, P: StructurePrior, A: UnitActivation> Snapshot<'a, &'a P, Probed<&'a Ac
                 report: [proposed, accepted, births, deaths, edges_added, edges_removed, limit_hits],
                 draws: chain.kept.draw_forms(),
                 trace: Cow::Borrowed(&chain.trace),
+                discarded_sweeps: Since2(chain.discarded_sweeps),
             }
         });
         Self {
@@ -72,13 +77,14 @@ impl<'a, P: StructurePrior, A: UnitActivation> Snapshot<'a, &'a P, Probed<&'a Ac
             sampler: run.chains[0].sampler.name().into(),
             elapsed_nanoseconds: run.elapsed.as_nanos() as u64,
             chains: chains.collect(),
+            sampler_description: Since2(Some(run.chains[0].sampler.describe())),
         }
     }
 }
 
 impl<P: StructurePrior + Clone, A: UnitActivation + Clone> LoadedSnapshot<P, A> {
     /// The run, unless it had other settings, data or sampler, or another model than one that is given.
-    pub fn resume<S: Sampler + Clone>(
+    pub fn resume<S: Sampler + Clone + Send>(
         self,
         fit: &Fit,
         data: &Dataset,
@@ -86,7 +92,11 @@ impl<P: StructurePrior + Clone, A: UnitActivation + Clone> LoadedSnapshot<P, A> 
         sampler: &S,
     ) -> Result<Run<P, A, S>> {
         require_same("settings", described(&self.fit), described(fit))?;
-        require_same("settings", [("sampler", self.sampler)], [("sampler", sampler.name().into())])?;
+        let (saved, given) = match self.sampler_description.0 {
+            Some(description) => (description, sampler.describe()),
+            None => (self.sampler, sampler.name().into()),
+        };
+        require_same("settings", [("sampler", saved)], [("sampler", given)])?;
         let data = self.data.recognise(data)?;
         check::length("chains", self.chains.len(), fit.chains.unwrap_or(self.chains.len().max(1)))?;
         let chains = self.chains.into_iter().map(|chain| chain.load(&data, sampler.clone()));
@@ -98,13 +108,15 @@ impl<P: StructurePrior + Clone, A: UnitActivation + Clone> LoadedSnapshot<P, A> 
             }
         }
         let elapsed = Duration::from_nanos(self.elapsed_nanoseconds);
-        Ok(Run { fit: *fit, given_prior: self.given_prior, chains, elapsed })
+        let mut run = Run { fit: self.fit, given_prior: self.given_prior, chains, elapsed };
+        run.extend_to(fit.budget).map(|()| run)
     }
 }
 
 impl<P: StructurePrior, A: UnitActivation + Clone> ChainForm<'_, P, Probed<ActivationList<A>>> {
     fn load<S: Sampler>(self, data: &Dataset, mut sampler: S) -> Result<Chain<P, A, S>> {
-        let Self { net, adaptation, rng, sweeps, exact_sweeps, report, draws, trace } = self;
+        let Self { net, adaptation, rng, sweeps, exact_sweeps, report, draws, trace, discarded_sweeps } =
+            self;
         check::that(sweeps <= MOST_SWEEPS, "a chain's sweeps", sweeps as f64, "at most 2⁵³")?;
         check::that(
             exact_sweeps <= sweeps,
@@ -112,6 +124,9 @@ impl<P: StructurePrior, A: UnitActivation + Clone> ChainForm<'_, P, Probed<Activ
             exact_sweeps as f64,
             "at most its sweeps",
         )?;
+        let Since2(discarded_sweeps) = discarded_sweeps;
+        let (is_sound, shown) = (discarded_sweeps <= exact_sweeps, discarded_sweeps as f64);
+        check::that(is_sound, "a chain's discarded sweeps", shown, "at most its exact ones")?;
         let mut probe = rng.clone();
         check::that((0..4).any(|_| probe.next_u64() != 0), "a generator's state", 0.0, "other than 0")?;
 
@@ -126,6 +141,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone> ChainForm<'_, P, Probed<Activ
         Ok(Chain {
             sweeps,
             exact_sweeps,
+            discarded_sweeps,
             warm_up_has_ended: exact_sweeps > 0,
             report,
             kept,
@@ -135,9 +151,8 @@ impl<P: StructurePrior, A: UnitActivation + Clone> ChainForm<'_, P, Probed<Activ
     }
 }
 
-fn described(&Fit { budget, chains, draws, warm_up_share }: &Fit) -> [(&'static str, String); 4] {
+fn described(&Fit { budget: _, chains, draws, warm_up_share }: &Fit) -> [(&'static str, String); 3] {
     [
-        ("budget", format!("{budget:?}")),
         ("number of chains", chains.map_or("left open".into(), |chains| chains.to_string())),
         ("number of draws", draws.to_string()),
         ("share of warm-up", warm_up_share.to_string()),

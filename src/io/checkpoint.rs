@@ -26,7 +26,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{SavedFileError, SavedKind, SizeLimit, envelope};
-use crate::data::Dataset;
+use crate::data::{Dataset, Schema};
 use crate::fit::{Fit, LoadedSnapshot, Run, Snapshot};
 use crate::net::Builder;
 use crate::prior::{CascadingIbp, StructurePrior};
@@ -86,7 +86,12 @@ where
         &self.snapshot.fit
     }
 
-    /// The run, with the model that was saved and the default sampler.
+    /// The run's columns, as they were settled when it began.
+    pub fn schema(&self) -> &Schema {
+        &self.snapshot.data.columns
+    }
+
+    /// The run, with the model that was saved and the default sampler. A larger budget [extends](Run::extend_to) it.
     ///
     /// # Errors
     /// [`SavedFileError::CannotResume`], if the run had other settings, data or sampler, or fails a check.
@@ -94,12 +99,12 @@ where
         self.resume_as(fit, data, None, &Sweep::default())
     }
 
-    /// The run, from the arguments of [`Fit::start_with`]. Of the sampler only the name can be
-    /// compared: its settings are the caller's to repeat.
+    /// The run, from the arguments of [`Fit::start_with`]. The sampler must have the same
+    /// [description](Sampler::describe).
     ///
     /// # Errors
     /// As for [`resume`](Self::resume), and if the run had another model.
-    pub fn resume_with<S: Sampler + Clone>(
+    pub fn resume_with<S: Sampler + Clone + Send>(
         self,
         fit: &Fit,
         model: Builder<P, A>,
@@ -108,7 +113,7 @@ where
         self.resume_as(fit, model.data(), Some(&model), &sampler)
     }
 
-    fn resume_as<S: Sampler + Clone>(
+    fn resume_as<S: Sampler + Clone + Send>(
         self,
         fit: &Fit,
         data: &Dataset,

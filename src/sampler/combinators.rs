@@ -50,6 +50,10 @@ impl<A: Sampler, B: Sampler> Then<A, B> {
 impl<A: Sampler, B: Sampler> Sampler for Then<A, B> {
     made_of!(both => both.0, both.1);
 
+    fn describe(&self) -> String {
+        format!("({} then {})", self.0.describe(), self.1.describe())
+    }
+
     fn statistics(&self) -> Vec<KernelStatistics> {
         [self.0.statistics(), self.1.statistics()].concat()
     }
@@ -70,6 +74,10 @@ impl<S: Sampler> Repeated<S> {
 
 impl<S: Sampler> Sampler for Repeated<S> {
     made_of!(repeated => repeated.sampler);
+
+    fn describe(&self) -> String {
+        format!("({} {} times)", self.sampler.describe(), self.times)
+    }
 
     fn statistics(&self) -> Vec<KernelStatistics> {
         self.sampler.statistics()
@@ -99,6 +107,11 @@ impl<A: Sampler, B: Sampler> Either<A, B> {
 impl<A: Sampler, B: Sampler> Sampler for Either<A, B> {
     made_of!(either => either.samplers);
 
+    fn describe(&self) -> String {
+        let Then(usual, other) = &self.samplers;
+        format!("({}, or {} with probability {})", usual.describe(), other.describe(), self.chance)
+    }
+
     fn statistics(&self) -> Vec<KernelStatistics> {
         self.samplers.statistics()
     }
@@ -119,6 +132,10 @@ macro_rules! pointer_to_sampler {
 
         impl<S: Sampler + ?Sized> Sampler for $pointer {
             made_of!(pointer => **pointer);
+
+            fn describe(&self) -> String {
+                (**self).describe()
+            }
 
             fn name(&self) -> &str {
                 (**self).name()

@@ -60,6 +60,10 @@ impl<S: Sampler> Measured<S> {
 impl<S: Sampler> Sampler for Measured<S> {
     made_of!(measured => measured.sampler);
 
+    fn describe(&self) -> String {
+        self.sampler.describe()
+    }
+
     fn name(&self) -> &str {
         self.sampler.name()
     }

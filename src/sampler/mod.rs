@@ -93,6 +93,12 @@ pub trait Sampler {
         path.rsplit("::").next().unwrap_or(path)
     }
 
+    /// What tells this sampler from others, so that a run is not resumed under another: its name, and any
+    /// settings that warm-up does not change. The default is the name alone.
+    fn describe(&self) -> String {
+        self.name().into()
+    }
+
     /// The parts that a step may move. It never moves the others, except that a unit which is born
     /// or dies brings or takes its own.
     fn moves(&self) -> Parts {

@@ -93,6 +93,10 @@ impl Parameters {
 }
 
 impl Sampler for Parameters {
+    fn describe(&self) -> String {
+        format!("{self:?}")
+    }
+
     fn step(&mut self, net: &mut NetState, rng: &mut dyn Rng) -> Result<Report> {
         if net.frozen().contains(Parts::PARAMETERS) {
             return Ok(Report::default());

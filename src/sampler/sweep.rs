@@ -21,6 +21,7 @@ type Kernels = Then<Then<States, Pair<Births, Edges>>, Pair<Parameters, Hyperpar
 pub struct Sweep {
     start: WideStart,
     kernels: Kernels,
+    is_paper: bool,
 }
 
 impl Default for Sweep {
@@ -34,13 +35,14 @@ impl Sweep {
     /// the prior, and weights one at a time, with no special start. It is a baseline, and on real
     /// data it seldom gains a hidden unit.
     pub fn paper() -> Self {
-        Self::of(
+        let sweep = Self::of(
             WideStart::at_most(0),
             HiddenStates::multiple_try(5),
             0,
             Births::from_prior(),
             Parameters::one_at_a_time(),
-        )
+        );
+        Self { is_paper: true, ..sweep }
     }
 
     /// Uses this start in warm-up. `WideStart::at_most(0)` leaves growth to births alone.
@@ -64,6 +66,7 @@ impl Sweep {
         let structure = births.measured().then(Edges::default().measured());
         Self {
             start,
+            is_paper: false,
             kernels: states.then(structure).then(parameters.measured().then(Hyperparameters.measured())),
         }
     }
@@ -75,6 +78,11 @@ impl Sweep {
 
 impl Sampler for Sweep {
     made_of!(sweep => sweep.kernels);
+
+    fn describe(&self) -> String {
+        // Not its kernels, so that a run still resumes after a release has improved them.
+        if self.is_paper { "Sweep::paper" } else { "Sweep" }.into()
+    }
 
     fn statistics(&self) -> Vec<KernelStatistics> {
         self.kernels.statistics()

@@ -1,7 +1,9 @@
 //! The one-call fit.
 
 use std::ops::ControlFlow;
+use std::time::Duration;
 
+use cibp::fit::{Budget, Run};
 use cibp::prelude::*;
 
 use crate::planted::planted;
@@ -46,22 +48,76 @@ fn the_thread_count_changes_no_bit() -> cibp::Result<()> {
     Ok(())
 }
 
+/// It counts its steps in the first bias, in thousandths. Every `slow_every`-th takes two milliseconds.
+#[derive(Clone)]
+struct Counter {
+    steps: u32,
+    slow_every: u32,
+}
+
+impl Sampler for Counter {
+    fn step(&mut self, net: &mut NetState, _rng: &mut dyn Rng) -> cibp::Result<Report> {
+        self.steps += 1;
+        if self.steps % self.slow_every == 1 {
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        let mut edit = net.edit();
+        edit.set_bias(Unit::new(0, 0), f64::from(self.steps) / 1e3)?;
+        edit.commit();
+        Ok(Report::default())
+    }
+}
+
+fn counted_run(fit: Fit, slow_every: u32) -> cibp::Result<Run<CascadingIbp, Activation, Counter>> {
+    let model =
+        Fit::default_model(Dataset::from_matrix(&DMatrix::from_fn(9, 1, |row, _| (row as f64).sin()))?);
+    fit.chains(1).start_with(model, Counter { steps: 0, slow_every }, &mut StdRng::seed_from_u64(1))
+}
+
+fn kept_sweeps(run: &Run<CascadingIbp, Activation, Counter>) -> cibp::Result<Vec<u32>> {
+    Ok(run
+        .posterior()?
+        .networks()
+        .map(|network| (1e3 * network.layers()[0][0].bias).round() as u32)
+        .collect())
+}
+
+/// The sweeps sleep for over a second, and an observer first looks after a quarter of one.
 #[test]
 fn a_stopped_run_goes_on_to_the_same_end() -> cibp::Result<()> {
-    let mut rng = StdRng::seed_from_u64(3);
-    let data = Dataset::from_matrix(&planted(2, 0, &mut rng).simulate(100, &mut rng)?)?;
-    let fit = Fit::new().sweeps(3_000).chains(3).draws(12);
-    let (whole, mut stopped) =
-        (fit.run(&data, &mut StdRng::seed_from_u64(4))?, fit.start(&data, &mut StdRng::seed_from_u64(4))?);
-    assert!(matches!(stopped.posterior(), Err(cibp::Error::NoDraws)));
-    let mut looks = 0;
-    stopped.observe(|_| {
-        looks += 1;
-        ControlFlow::Break(())
-    })?;
-    let resumed = stopped.finish()?;
-    assert_eq!((looks, resumed.sweeps(), resumed.posterior()?.len()), (1, 9_000, 12));
-    assert!(resumed.posterior()?.networks().eq(whole.posterior()?.networks()));
+    let mut run = counted_run(Fit::new().sweeps(1_200).draws(4), 2)?;
+    assert!(matches!(run.posterior(), Err(cibp::Error::NoDraws)));
+    run.observe(|_| ControlFlow::Break(()))?;
+    assert!(!run.is_done() && (1..300).contains(&run.sweeps()));
+    assert_eq!(kept_sweeps(&run.finish()?)?, [750, 900, 1_050, 1_200]);
+    Ok(())
+}
+
+#[test]
+fn an_extended_run_keeps_draws_from_its_later_half() -> cibp::Result<()> {
+    let mut run = counted_run(Fit::new().sweeps(80).draws(4), u32::MAX)?.finish()?;
+    assert_eq!(kept_sweeps(&run)?, [50, 60, 70, 80]);
+    for (sweeps, expected, entries) in [(120, [80, 90, 105, 120], 15), (800, [500, 600, 700, 800], 100)] {
+        run.extend_to(Budget::Sweeps(sweeps))?;
+        run = run.finish()?;
+        assert_eq!((kept_sweeps(&run)?, run.traces()[0].len()), (expected.into(), entries));
+    }
+    assert!(run.extend_to(Budget::Sweeps(799)).is_err());
+    Ok(())
+}
+
+/// Nearly all the time goes on one sweep in five, so thinning by the clock would keep those alone. A gap
+/// that is a power of two meets them once in five draws, whatever the machine's load.
+#[test]
+fn a_timed_run_does_not_favour_slow_sweeps() -> cibp::Result<()> {
+    let mut run = counted_run(Fit::new().time(Duration::from_millis(200)).draws(1_000), 5)?.finish()?;
+    run.extend_to(Budget::Time(Duration::from_millis(500)))?;
+    let every = kept_sweeps(&run.finish()?)?;
+    assert!(every.is_sorted_by(|one, next| one + 1 == *next), "{every:?}");
+
+    let kept =
+        kept_sweeps(&counted_run(Fit::new().time(Duration::from_millis(500)).draws(20), 5)?.finish()?)?;
+    assert!(kept.len() <= 20 && kept.iter().filter(|&sweep| sweep % 5 == 1).count() <= 8, "{kept:?}");
     Ok(())
 }
 
@@ -87,7 +143,7 @@ fn a_warm_start_on_more_rows_is_good_at_once() -> cibp::Result<()> {
 fn for_a_time_wide_data_gets_more_chains_than_tall() -> cibp::Result<()> {
     let chains = |rows, columns| {
         let data = Dataset::from_matrix_as(DMatrix::zeros(rows, columns), ColumnSpec::raw())?;
-        let fit = Fit::new().time(std::time::Duration::from_secs(4));
+        let fit = Fit::new().time(Duration::from_secs(4));
         let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().expect("the pool starts");
         let count = || Ok::<_, cibp::Error>(fit.start(&data, &mut StdRng::seed_from_u64(1))?.nets().len());
         pool.install(count)

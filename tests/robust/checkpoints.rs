@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use cibp::Error;
-use cibp::fit::Run;
+use cibp::fit::{Budget, Run};
 use cibp::io::checkpoint::{self, Checkpoint};
 use cibp::io::{SavedFileError, posterior};
 use cibp::net::{Hyper, Hyperpriors};
 use cibp::prelude::*;
 use cibp::prior::Limits;
+use cibp::sampler::Parameters;
 use tempfile::NamedTempFile;
 
 use crate::runs::{Rationed, run_out, small_fit, unfinished_run};
@@ -69,7 +70,8 @@ fn assert_differs<T>(resumed: Result<T, SavedFileError>, expected: &str) {
 fn other_settings_are_refused_by_name() {
     let (file, (fit, data)) = (saved_run(), small_fit());
     for (other, difference) in [
-        (fit.sweeps(13), "budget was Sweeps(12), and is now Sweeps(13)"),
+        (fit.sweeps(11), "budget was Sweeps(12), and is now Sweeps(11)"),
+        (fit.time(std::time::Duration::from_secs(60)), "and is now Time(60s)"),
         (fit.chains(2), "number of chains was 1, and is now 2"),
         (fit.draws(9), "number of draws"),
         (fit.warm_up_share(0.5), "share of warm-up"),
@@ -87,6 +89,46 @@ fn other_settings_are_refused_by_name() {
         assert_differs(open(&file).resume_with(&fit, other, Sweep::default()), difference);
     }
     assert_differs(open(&file).resume_with(&fit, model(), Sweep::default().repeated(2)), "sampler was Sweep");
+}
+
+#[test]
+fn a_run_resumes_only_under_the_same_kernels() {
+    let (file, (fit, data)) = (NamedTempFile::new().unwrap(), small_fit());
+    let model = || Fit::default_model(data.clone());
+    checkpoint::save(&file, &fit.start_with(model(), Sweep::paper(), &mut rng(1)).unwrap(), "").unwrap();
+    assert_differs(open(&file).resume(&fit, &data), "sampler was Sweep::paper, and is now Sweep");
+    assert!(open(&file).resume_with(&fit, model(), Sweep::paper()).is_ok());
+
+    let sampler = |weights: Parameters, times| Sweep::default().then(weights.repeated(times));
+    let run = fit.start_with(model(), sampler(Parameters::default(), 2), &mut rng(1)).unwrap();
+    checkpoint::save(&file, &run, "").unwrap();
+    assert!(open(&file).resume_with(&fit, model(), sampler(Parameters::default(), 2)).is_ok());
+    for other in [sampler(Parameters::default(), 3), sampler(Parameters::one_at_a_time(), 2)] {
+        assert_differs(open(&file).resume_with(&fit, model(), other), "sampler was");
+    }
+}
+
+#[test]
+fn a_larger_budget_extends_a_saved_run_as_it_would_the_run_itself() {
+    let (file, (fit, data)) = (NamedTempFile::new().unwrap(), small_fit());
+    let mut run = fit.run(&data, &mut rng(1)).unwrap();
+    for sweeps in [20, 200, 210] {
+        checkpoint::save(&file, &run, "").unwrap();
+        run.extend_to(Budget::Sweeps(sweeps)).unwrap();
+        run = run.finish().unwrap();
+        let resumed = open(&file).resume(&fit.sweeps(sweeps), &data).unwrap().finish().unwrap();
+        assert!(outcome(&resumed) == outcome(&run) && run.sweeps() == sweeps);
+    }
+}
+
+#[test]
+fn a_run_resumes_under_its_saved_scales_where_others_would_be_inferred() {
+    let (file, (fit, data)) = (NamedTempFile::new().unwrap(), small_fit());
+    let scaled_otherwise = mixed_data(40).with_rows(&mixed_table(12)).unwrap();
+    assert_ne!(scaled_otherwise.schema(), data.schema());
+    checkpoint::save(&file, &fit.start(&scaled_otherwise, &mut rng(1)).unwrap(), "").unwrap();
+    let run = open(&file).resume(&fit, &data).unwrap().finish().unwrap();
+    assert!(outcome(&run) == outcome(&fit.run(&scaled_otherwise, &mut rng(1)).unwrap()));
 }
 
 #[test]

@@ -111,6 +111,10 @@ fn ln_structure_ratio(net: &NetState, layer: usize, parents: usize, singletons: 
 }
 
 impl Sampler for Births {
+    fn describe(&self) -> String {
+        if self.from_prior { "Births::from_prior" } else { "Births" }.into()
+    }
+
     fn step(&mut self, net: &mut NetState, rng: &mut dyn Rng) -> Result<Report> {
         let mut report = Report::default();
         // Exactness needs a fixed order of layers, and attempts that depend only on the layer's own width.

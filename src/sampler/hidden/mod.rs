@@ -117,6 +117,10 @@ impl HiddenStates {
 }
 
 impl Sampler for HiddenStates {
+    fn describe(&self) -> String {
+        format!("HiddenStates({:?}, {} passes)", self.site_move, self.passes)
+    }
+
     fn step(&mut self, net: &mut NetState, rng: &mut dyn Rng) -> Result<Report> {
         self.run(self.site_move, net, rng)
     }
