@@ -4,7 +4,7 @@
 
 #[path = "common/images.rs"]
 mod images;
-#[path = "common/progress.rs"]
+#[path = "../src/bin/cibp/progress.rs"]
 mod progress;
 
 use std::path::PathBuf;

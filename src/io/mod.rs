@@ -29,4 +29,4 @@ pub mod posterior;
 #[cfg(feature = "checkpoint")]
 pub use envelope::{SavedFileError, SavedKind};
 #[cfg(any(feature = "checkpoint", feature = "csv", feature = "npy", feature = "pictures"))]
-pub use file::{FileError, SizeLimit};
+pub use file::{FileError, SizeLimit, write_atomically};

@@ -25,6 +25,7 @@ use serde::de::DeserializeOwned;
 
 use super::{SavedFileError, SavedKind, SizeLimit, envelope};
 use crate::posterior::Posterior;
+use crate::saved::Since2;
 use crate::unit::UnitActivation;
 
 /// Saves a posterior, atomically.
@@ -35,7 +36,19 @@ pub fn save<A: UnitActivation + Serialize>(
     path: impl AsRef<Path>,
     posterior: &Posterior<A>,
 ) -> Result<(), SavedFileError> {
-    envelope::save(path.as_ref(), SavedKind::Posterior, posterior)
+    save_with_note(path, posterior, "")
+}
+
+/// As [`save`], with the caller's own text, such as what the model was trained on.
+///
+/// # Errors
+/// As for [`save`].
+pub fn save_with_note<A: UnitActivation + Serialize>(
+    path: impl AsRef<Path>,
+    posterior: &Posterior<A>,
+    note: &str,
+) -> Result<(), SavedFileError> {
+    envelope::save(path.as_ref(), SavedKind::Posterior, &(posterior, note))
 }
 
 /// Reads a posterior, and checks every draw. `A` must be the type that was saved, which is
@@ -58,5 +71,23 @@ pub fn load_with_limit<A: UnitActivation + DeserializeOwned>(
     path: impl AsRef<Path>,
     limit: SizeLimit,
 ) -> Result<Posterior<A>, SavedFileError> {
-    envelope::load(path.as_ref(), SavedKind::Posterior, limit)
+    Ok(read(path.as_ref(), limit)?.0)
+}
+
+/// As [`load`], with the text of [`save_with_note`]. It is empty if there was none.
+///
+/// # Errors
+/// As for [`load`].
+pub fn load_with_note<A: UnitActivation + DeserializeOwned>(
+    path: impl AsRef<Path>,
+) -> Result<(Posterior<A>, String), SavedFileError> {
+    read(path.as_ref(), SizeLimit::default())
+}
+
+fn read<A: UnitActivation + DeserializeOwned>(
+    path: &Path,
+    limit: SizeLimit,
+) -> Result<(Posterior<A>, String), SavedFileError> {
+    let (posterior, Since2(note)) = envelope::load(path, SavedKind::Posterior, limit)?;
+    Ok((posterior, note))
 }

@@ -79,15 +79,12 @@ fn none_and_a_dash_are_categories_unless_the_numbers_use_them() {
 }
 
 #[test]
-fn other_encodings_are_detected_or_stated() {
+fn other_encodings_are_marked_or_stated() {
     let marked = format!("\u{feff}{CLEAN}");
     assert_table(read(marked.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>()), &clean_table());
     let latin: Vec<u8> = CLEAN.chars().map(|character| character as u8).collect();
-    assert_table(read(&latin), &clean_table());
-    assert!(matches!(
-        read_with(Reader::new().encoding("utf-8"), latin),
-        Err(CsvError::BadEncoding { row: 2, .. })
-    ));
+    assert_table(read_with(Reader::new().encoding("latin1"), &latin), &clean_table());
+    assert!(matches!(read(latin), Err(CsvError::BadEncoding { row: 2, .. })));
 
     let unmarked: Vec<u8> = CLEAN.encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert!(matches!(read(&unmarked), Err(CsvError::NotText { .. })));

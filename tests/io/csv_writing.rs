@@ -1,6 +1,9 @@
+use std::io::{ErrorKind, Write};
+
 use cibp::data::Table;
 use cibp::diagnostics::Trace;
 use cibp::io::csv::{self, CsvError, Reader};
+use cibp::io::{FileError, write_atomically};
 
 use crate::scratch::Scratch;
 
@@ -84,4 +87,29 @@ fn exported_chains_share_their_columns_and_length() {
 
     let clashing = trace(&[&[("alpha", 1.0), ("alpha.1", 2.0)]]);
     assert!(matches!(csv::write_traces(folder.path(), &[clashing]), Err(CsvError::TraceNameClash { .. })));
+}
+
+#[test]
+fn a_write_that_fails_leaves_the_old_file() {
+    let file = Scratch::holding("a\n1\nNA\n");
+    let disk_fills =
+        |file: &mut dyn Write| file.write_all(&[0; 100_000]).and(Err(ErrorKind::StorageFull.into()));
+    assert!(matches!(write_atomically(&file, disk_fills), Err(FileError::Write { .. })));
+
+    let mut permissions = std::fs::metadata(&file).unwrap().permissions();
+    permissions.set_readonly(true);
+    std::fs::set_permissions(&file, permissions).unwrap();
+    let refusal = csv::read(&file).unwrap().write_filled(&file, &Table::new().numbers("a", [1.0, 2.0]));
+    assert!(matches!(refusal, Err(CsvError::File(FileError::Write { .. }))));
+    assert_eq!(file.bytes(), b"a\n1\nNA\n");
+}
+
+/// A second name for the old file would show a write in place.
+#[test]
+fn files_are_replaced_and_not_written_in_place() {
+    let (file, table) = (Scratch::holding("a\n1\nNA\n"), Table::new().numbers("a", [1.0, 2.0]));
+    let link = file.as_ref().with_extension("old");
+    std::fs::hard_link(&file, &link).unwrap();
+    csv::read(&file).unwrap().write_filled(&file, &table).unwrap();
+    assert_eq!((file.bytes(), std::fs::read(link).unwrap()), (b"a\n1\n2\n".into(), b"a\n1\nNA\n".into()));
 }

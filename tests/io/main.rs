@@ -4,6 +4,8 @@
 #[cfg(feature = "csv")]
 mod csv_reading;
 #[cfg(feature = "csv")]
+mod csv_tools;
+#[cfg(feature = "csv")]
 mod csv_writing;
 #[cfg(feature = "npy")]
 mod npy;

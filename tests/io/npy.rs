@@ -86,7 +86,13 @@ fn values_are_written_in_c_order_and_must_fill_the_shape() {
     for (shape, count) in [([2, 2], 3), ([2, 2], usize::MAX), ([usize::MAX, 2], 1)] {
         let result = npy::write(&scratch, &shape, std::iter::repeat_n(0.0, count));
         assert!(matches!(result, Err(NpyError::ShapeMismatch { .. })));
+        assert_eq!(npy::read(&scratch).unwrap().shape, [1, 2]);
     }
+}
+
+#[test]
+fn a_header_from_python_2_opens() {
+    assert_eq!(read("'|u1'", "(2L, 1L)", &[4, 5]).unwrap().values, DMatrix::from_vec(2, 1, vec![4.0, 5.0]));
 }
 
 #[test]

@@ -1,9 +1,17 @@
-//! A bar on a terminal, and a few plain lines otherwise.
+//! Standard error: messages, and progress as a bar on a terminal and as a few plain lines otherwise.
+
+use std::fmt::Display;
+use std::io::Write;
 
 use cibp::fit::Run;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 const PLAIN_LINES: u64 = 4;
+
+/// Writes a line, if anyone is still listening.
+pub fn say(message: impl Display) {
+    let _ = writeln!(std::io::stderr(), "{message}");
+}
 
 pub struct Progress {
     bar: ProgressBar,
@@ -18,13 +26,19 @@ impl Progress {
     }
 
     pub fn show(&mut self, run: &Run) {
-        let percent = (100.0 * run.progress()) as u64;
         let widths = run.nets().next().map(|net| net.hidden_widths()).unwrap_or_default();
-        let message = format!("{percent}% of the fit: {} sweeps, hidden widths {widths:?}", run.sweeps());
-        let lines_due = percent * PLAIN_LINES / 100;
+        self.show_share(
+            run.progress(),
+            format_args!("the fit: {} sweeps, hidden widths {widths:?}", run.sweeps()),
+        );
+    }
+
+    pub fn show_share(&mut self, share: f64, task: impl Display) {
+        let percent = (100.0 * share) as u64;
+        let (message, lines_due) = (format!("{percent}% of {task}"), percent * PLAIN_LINES / 100);
         if self.bar.is_hidden() && lines_due > self.lines_shown {
             self.lines_shown = lines_due;
-            eprintln!("{message}");
+            say(&message);
         }
         self.bar.set_position(percent);
         self.bar.set_message(message);

@@ -1,65 +1,157 @@
-//! `report.json`: what was fitted, and how far to trust it.
+//! `report.json`: what was read and fitted, and how far to trust it.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use cibp::data::Column;
+use cibp::data::{Column, UnseenLabel};
 use cibp::fit::Run;
-use cibp::io::csv::PassedColumn;
-use cibp::prelude::*;
+use cibp::io::csv::{Document, PassedColumn, Respelling};
+use cibp::io::write_atomically;
 use cibp::sampler::KernelStatistics;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::Result;
-use crate::files::Layout;
+use crate::input::Input;
+use crate::model::{Form, Model};
+use crate::progress::say;
 
-/// Also prints the warnings.
-pub fn of(run: &Run, seed: u64, training: &Dataset, layout: &Layout) -> Value {
-    let (summary, first) = (run.summary(), run.nets().next().expect("a run has a chain"));
-    let (passed_through, skipped_lines) = match layout {
-        Layout::Array { .. } => (Vec::new(), &[][..]),
-        Layout::Table(document) => (document.passed_through(), document.skipped_lines()),
-    };
-    let mut warnings = Vec::new();
-    if let Some(problem) = summary.problems.first() {
-        warnings.push(format!("the chains have not converged: {problem}"));
-    }
-    if run.keeps_hitting_limits() {
-        let (hits, limits) = (run.report().limit_hits, first.limits());
-        warnings.push(format!(
-            "the fit keeps hitting a limit: {hits} proposals were refused for passing {} layers, {} units \
-             in a layer or {} edges",
-            limits.depth, limits.width, limits.edges
-        ));
-    }
-    warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
-    json!({
-        "seed": seed,
-        "sweeps": run.sweeps(),
-        "chains": run.nets().len(),
-        "hidden_widths": first.hidden_widths(),
-        "columns": training.columns().iter().map(column).collect::<Value>(),
-        "passed_through": passed_through.iter().map(passed_column).collect::<Value>(),
-        "skipped_lines": skipped_lines,
-        "warnings": warnings,
-        "limit_hits": run.report().limit_hits,
-        "diagnostics": {
+pub const FILE_NAME: &str = "report.json";
+/// The most labels that a warning lists.
+const MOST_EXAMPLES: usize = 5;
+
+/// What a saved model remembers of its fit.
+#[derive(Serialize, Deserialize)]
+pub struct FitReport {
+    seed: u64,
+    sweeps: u64,
+    chains: usize,
+    hidden_widths: Vec<usize>,
+    limit_hits: u64,
+    pub warnings: Vec<String>,
+    diagnostics: Value,
+}
+
+impl FitReport {
+    pub fn of(run: &Run, seed: u64) -> Self {
+        let (summary, first) = (run.summary(), run.nets().next().expect("a run has a chain"));
+        let (limit_hits, limits) = (run.report().limit_hits, first.limits());
+        let mut warnings = Vec::new();
+        if let Some(problem) = summary.problems.first() {
+            warnings.push(format!("the chains have not converged: {problem}"));
+        }
+        if run.keeps_hitting_limits() {
+            warnings.push(format!(
+                "the fit keeps hitting a limit: {limit_hits} proposals were refused for passing {} layers, {} \
+                 units in a layer or {} edges",
+                limits.depth, limits.width, limits.edges
+            ));
+        }
+        let diagnostics = json!({
             "converged": summary.converged(),
             "problems": summary.problems.iter().map(ToString::to_string).collect::<Value>(),
             "draws": summary.draws,
             "statistics": summary.statistics,
-            "kernels": run.statistics().iter().map(kernel).collect::<Value>(),
-        },
-    })
+        });
+        let (sweeps, chains, hidden_widths) = (run.sweeps(), run.nets().len(), first.hidden_widths());
+        Self { seed, sweeps, chains, hidden_widths, limit_hits, warnings, diagnostics }
+    }
 }
 
-pub fn write(report: &Value, folder: &Path) -> Result<()> {
-    let path = folder.join("report.json");
-    Ok(std::fs::write(&path, format!("{report:#}\n"))
-        .map_err(|cause| format!("cannot write {}: {cause}", path.display()))?)
+/// What this process has to say.
+#[derive(Default)]
+pub struct Report {
+    warnings: Vec<String>,
+    respellings: Vec<Value>,
+    kernels: Vec<Value>,
+}
+
+impl Report {
+    pub fn warn(&mut self, warning: &str) {
+        say(format_args!("warning: {warning}"));
+        self.warnings.push(warning.into());
+    }
+
+    /// Says what in a file was not taken as it stands.
+    pub fn announce(&mut self, document: &Document, path: &Path) {
+        let file = path.display().to_string();
+        document.passed_through().iter().for_each(|column| say(format_args!("{file}: {column}")));
+        if let skipped @ [first, ..] = document.skipped_lines() {
+            say(format_args!(
+                "{file}: skipped {} title, blank or total rows, the first on line {first}",
+                skipped.len()
+            ));
+        }
+        for of_column in document.respellings().chunk_by(|one, next| one.column == next.column) {
+            let pairs = examples(
+                of_column.iter().map(|Respelling { found, label, .. }| format!("{found:?} as {label:?}")),
+            );
+            self.warn(&format!(
+                "{file}, column {:?}: read {pairs}; --exact-labels keeps them apart",
+                of_column[0].column
+            ));
+        }
+        self.respellings.extend(document.respellings().iter().map(|Respelling { column, found, label, cells, .. }| {
+            json!({ "file": file, "column": column, "found": found, "label": label, "cells": cells })
+        }));
+    }
+
+    pub fn warn_of_unseen_labels(&mut self, input: &Input, path: &Path) {
+        let labels: BTreeSet<_> =
+            input.unseen_labels.iter().map(|cell| (&cell.column, &cell.label)).collect();
+        if !labels.is_empty() {
+            let labels =
+                examples(labels.iter().map(|(column, label)| format!("{label:?} in column {column:?}")));
+            self.warn(&format!(
+                "{}: training never saw {labels}; such cells are kept, and count as unknown",
+                path.display()
+            ));
+        }
+    }
+
+    /// Their times differ from run to run, so a saved model does without them.
+    pub fn add_kernels(&mut self, run: &Run) {
+        self.kernels = run.statistics().iter().map(kernel).collect();
+    }
+
+    pub fn write(self, model: &Model, input: Option<&Input>, seed: u64, folder: &Path) -> Result<()> {
+        let (document, fit) = (input.and_then(Input::document), model.note.fit.as_ref());
+        let passed_through = match (document, &model.note.form) {
+            (Some(document), _) => document.passed_through(),
+            (None, Some(Form::Table(layout))) => layout.passed_through(),
+            _ => Vec::new(),
+        };
+        let unseen = |UnseenLabel { row, column, label, .. }: &UnseenLabel| json!({ "row": row + 1, "line": input.and_then(|input| input.line_of(*row)), "column": column, "label": label });
+        let last_widths =
+            || model.posterior.networks().last().map(|network| network.structure().hidden_widths());
+        let mut report = json!({
+            "seed": seed,
+            "fit_seed": fit.map(|fit| fit.seed),
+            "sweeps": fit.map(|fit| fit.sweeps),
+            "chains": fit.map(|fit| fit.chains),
+            "hidden_widths": fit.map(|fit| fit.hidden_widths.clone()).or_else(last_widths),
+            "limit_hits": fit.map(|fit| fit.limit_hits),
+            "diagnostics": fit.map(|fit| &fit.diagnostics).filter(|diagnostics| diagnostics.is_object()),
+            "columns": model.posterior.schema()?.columns().iter().map(column).collect::<Value>(),
+            "passed_through": passed_through.iter().map(passed_column).collect::<Value>(),
+            "skipped_lines": document.map_or(&[][..], Document::skipped_lines),
+            "respellings": self.respellings,
+            "unseen_labels": input.iter().flat_map(|input| &input.unseen_labels).map(unseen).collect::<Value>(),
+            "warnings": self.warnings,
+        });
+        report["diagnostics"]["kernels"] = self.kernels.into();
+        Ok(write_atomically(folder.join(FILE_NAME), |file| writeln!(file, "{report:#}"))?)
+    }
+}
+
+fn examples(all: impl ExactSizeIterator<Item = String>) -> String {
+    let rest = all.len().saturating_sub(MOST_EXAMPLES);
+    let listed = all.take(MOST_EXAMPLES).collect::<Vec<_>>().join(", ");
+    if rest == 0 { listed } else { format!("{listed} and {rest} more") }
 }
 
 fn column(column: &Column) -> Value {
-    json!({ "name": column.name(), "kind": column.kind().to_string(), "step": column.step() })
+    json!({ "name": column.name(), "kind": column.kind().to_string(), "step": column.step(), "labels": column.labels() })
 }
 
 fn passed_column(column: &PassedColumn) -> Value {

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::CsvError;
+use super::formula::unguard;
 use super::grid::{Grid, Record};
 use super::header::find_header;
 use super::labels::fold;
-use super::write::unguard;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) enum Header {

@@ -3,8 +3,10 @@
 use std::fmt;
 
 use super::labels::Spellings;
-use super::number::Symbol;
-use super::survey::{Content, MAX_CATEGORIES};
+use super::number_format::NumberFormat;
+
+/// The most categories in a column that is not stated to hold labels.
+pub(super) const MAX_CATEGORIES: usize = 100;
 
 /// How to read a column, when the caller states it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -12,9 +14,9 @@ use super::survey::{Content, MAX_CATEGORIES};
 pub enum ColumnType {
     /// Numbers.
     Numbers,
-    /// Categories, ignoring letter case and spacing.
+    /// Categories, ignoring spacing, and letter case where it is a rare slip.
     Labels,
-    /// Categories that differ if their text does at all, such as the genotypes `AA`, `Aa` and `aa`.
+    /// Categories that differ if their text does at all.
     ExactLabels,
     /// Not modelled, and written back unchanged.
     PassThrough,
@@ -32,6 +34,7 @@ pub struct PassedColumn {
 
 /// Why a column is not modelled.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Reason {
     /// Row numbers, or codes that rarely repeat.
@@ -65,7 +68,7 @@ impl fmt::Display for Reason {
             Self::Empty => write!(f, "it has no values"),
             Self::Unnamed => write!(f, "it has no name"),
             Self::NotInFirstFile => write!(f, "the first file does not have it"),
-            Self::Stated => write!(f, "the caller asked for that"),
+            Self::Stated => write!(f, "it was left out"),
         }
     }
 }
@@ -77,6 +80,7 @@ impl fmt::Display for PassedColumn {
 }
 
 #[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Column {
     /// Its place in a record.
     pub place: usize,
@@ -85,8 +89,9 @@ pub(super) struct Column {
 }
 
 #[derive(Debug, Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) enum Role {
-    Numbers(Option<Symbol>),
+    Numbers(NumberFormat),
     Labels(Spellings),
     Passed(Reason),
 }
@@ -94,20 +99,10 @@ pub(super) enum Role {
 impl From<ColumnType> for Role {
     fn from(stated: ColumnType) -> Self {
         match stated {
-            ColumnType::Numbers => Self::Numbers(None),
+            ColumnType::Numbers => Self::Numbers(NumberFormat::default()),
             ColumnType::Labels => Self::Labels(Spellings::default()),
-            ColumnType::ExactLabels => Self::Labels(Spellings::exact()),
+            ColumnType::ExactLabels => Self::Labels(Spellings { exact: true, ..Spellings::default() }),
             ColumnType::PassThrough => Self::Passed(Reason::Stated),
-        }
-    }
-}
-
-impl From<Content> for Role {
-    fn from(content: Content) -> Self {
-        match content {
-            Content::Numbers => ColumnType::Numbers.into(),
-            Content::Labels => ColumnType::Labels.into(),
-            Content::Neither(reason) => Self::Passed(reason),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Judges from all the numbers in a file which decimal mark it uses.
 
 use super::DecimalMark;
-use super::number::{Symbol, parse};
+use super::number::Numeral;
 
 /// What the numbers of a file say about its decimal mark.
 #[derive(Default)]
@@ -19,17 +19,17 @@ impl MarkEvidence {
         if !cell.contains(['.', ',']) {
             return;
         }
-        let text = Symbol::split(cell).1;
-        match (parse(&text, DecimalMark::Point), parse(&text, DecimalMark::Comma)) {
+        let numeral = Numeral::of(cell);
+        match (numeral.value(DecimalMark::Point), numeral.value(DecimalMark::Comma)) {
             (Some(_), None) => self.only_point += 1,
             (None, Some(_)) => self.only_comma += 1,
-            (Some(_), Some(_)) if text.contains('.') => self.unclear_points += 1,
+            (Some(_), Some(_)) if cell.contains('.') => self.unclear_points += 1,
             (Some(_), Some(_)) => self.unclear_commas += 1,
             (None, None) => {}
         }
     }
 
-    /// `None` if some cell could be read both ways and nothing settles which. `known` is a like file's mark.
+    /// `None` if nothing settles it. `known` is a like file's mark.
     pub fn verdict(&self, delimiter: u8, known: Option<DecimalMark>) -> Option<DecimalMark> {
         // Spreadsheets use semicolons where the comma is the decimal mark. Elsewhere `1.234` is most likely plain.
         let points_are_plain = delimiter != b';';
@@ -39,7 +39,7 @@ impl MarkEvidence {
         } else if self.only_point > 0 {
             Some(DecimalMark::Point)
         } else {
-            let is_plain = self.unclear_commas == 0 && (points_are_plain || self.unclear_points == 0);
+            let is_plain = points_are_plain && self.unclear_points > 0 && self.unclear_commas == 0;
             known.or(is_plain.then_some(DecimalMark::Point))
         }
     }

@@ -24,7 +24,7 @@ pub enum CsvError {
         path: PathBuf,
         /// The first such row.
         row: usize,
-        /// The encoding that was stated or detected.
+        /// The encoding that was stated or marked, or else UTF-8.
         encoding: &'static str,
     },
     /// A stated encoding, delimiter or quote cannot be used.
@@ -46,7 +46,7 @@ pub enum CsvError {
     UnclearDelimiter {
         /// The file.
         path: PathBuf,
-        /// What the detector found.
+        /// The candidates.
         finding: String,
     },
     /// A quoted cell swallows the rows below it.

@@ -7,7 +7,7 @@ use std::path::Path;
 use csv_core::{ReadFieldResult, ReaderBuilder};
 
 use super::CsvError;
-use super::dialect::Punctuation;
+use super::punctuation::Punctuation;
 
 #[derive(Debug, Clone)]
 pub(super) struct Grid {

@@ -4,9 +4,7 @@ use std::cmp::Reverse;
 
 use super::grid::{Grid, Record};
 use super::number::parse_either_way;
-
-/// Records searched for the header, and by which the table's shape is judged.
-const SAMPLE_RECORDS: usize = 100;
+use super::punctuation::{SAMPLE_RECORDS, median};
 
 /// The place of the header among the records: the first of the fullest that could be names.
 /// `None` where taking it might drop or misname data.
@@ -58,10 +56,4 @@ fn numbers_could_be_names(grid: &Grid, record: Record) -> bool {
     let is_year = |number: &f64| number.fract() == 0.0 && (1800.0..2200.0).contains(number);
     let is_series = steps.len() >= 2 && steps.iter().all(|step| (step - steps[0]).abs() < 1e-6 * steps[0]);
     numbers.iter().all(is_year) || numbers == [0.0, 1.0] || is_series
-}
-
-fn median(counts: impl Iterator<Item = usize>) -> Option<usize> {
-    let mut counts: Vec<usize> = counts.collect();
-    counts.sort_unstable();
-    counts.get(counts.len() / 2).copied()
 }

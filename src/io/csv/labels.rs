@@ -1,46 +1,94 @@
 //! Spellings that stand for the same label.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::write::unguard;
+use super::formula::unguard;
 
-/// What is left of a label or name once letter case, spacing, the form of accents and a final stop are ignored.
-pub(super) fn fold(text: &str) -> String {
-    let lower = text.nfkc().collect::<String>().to_lowercase();
-    lower.strip_suffix('.').unwrap_or(&lower).split_whitespace().collect::<Vec<_>>().join(" ")
+/// Another letter case is a slip, unless it has so many cells, and one for every so many of the commonest.
+const FEWEST_CELLS: usize = 3;
+const RAREST_RATIO: usize = 10;
+
+/// Cells that were read as a label that is spelled in another way.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Respelling {
+    /// The column's name.
+    pub column: String,
+    /// What the cells hold.
+    pub found: String,
+    /// What they were read as.
+    pub label: String,
+    /// How many they are.
+    pub cells: usize,
 }
 
-/// The one spelling that stands for each label of a column.
+/// A label without its spacing, the form of its accents, a final stop, or the `.0` that pandas gives a code.
+fn tidy(text: &str) -> String {
+    let text: String = unguard(text).nfkc().collect();
+    let code = text.strip_suffix(".0").filter(|code| code.parse::<i64>().is_ok());
+    code.or(text.strip_suffix('.')).unwrap_or(&text).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// What is left of a label or name once letter case is ignored too.
+pub(super) fn fold(text: &str) -> String {
+    tidy(text).to_lowercase()
+}
+
+/// The labels of a column, as the file spells them.
 #[derive(Debug, Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Spellings {
     /// Whether only identical text is the same label.
-    exact: bool,
-    by_key: HashMap<String, String>,
+    pub exact: bool,
+    /// Under one key there are several only where letter case tells labels apart, as in genotypes.
+    pub by_key: BTreeMap<String, Vec<String>>,
 }
 
 impl Spellings {
-    pub fn exact() -> Self {
-        Self { exact: true, ..Self::default() }
-    }
-
-    /// Respells the cells. A label not known yet takes its commonest spelling, or the first of those.
-    pub fn unify(&mut self, cells: &[Option<&str>]) -> Vec<Option<String>> {
+    /// Each cell's label. One that is not known yet takes its commonest spelling, or the first of those.
+    pub fn unify(
+        &mut self,
+        column: &str,
+        cells: &[Option<&str>],
+        respellings: &mut Vec<Respelling>,
+    ) -> Vec<Option<String>> {
         let mut counts: HashMap<&str, (usize, usize)> = HashMap::new();
         for (place, cell) in cells.iter().flatten().enumerate() {
             counts.entry(cell).or_insert((0, place)).0 += 1;
         }
         let mut commonest_first: Vec<_> = counts.into_iter().collect();
-        commonest_first.sort_unstable_by_key(|&(_, (count, first))| (std::cmp::Reverse(count), first));
+        commonest_first.sort_unstable_by_key(|&(_, (count, first))| (Reverse(count), first));
 
-        let respell = |(cell, _)| {
-            let text = unguard(cell);
-            let (key, spelling) =
-                if self.exact { (text.into(), text.into()) } else { (fold(text), text.nfc().collect()) };
-            (cell, self.by_key.entry(key).or_insert(spelling).clone())
-        };
-        let respelled: HashMap<&str, String> = commonest_first.into_iter().map(respell).collect();
-        cells.iter().map(|cell| cell.map(|cell| respelled[cell].clone())).collect()
+        let (mut labels, mut commonest) = (HashMap::new(), HashMap::new());
+        for (cell, (count, _)) in commonest_first {
+            let (key, spelling): (String, String) = if self.exact {
+                (unguard(cell).into(), cell.into())
+            } else {
+                (fold(cell), cell.nfc().collect())
+            };
+            let known = self.by_key.entry(key.clone()).or_default();
+            // A second file does not split a label of the first.
+            let most = *commonest.entry(key).or_insert(if known.is_empty() { count } else { usize::MAX });
+            let is_slip = known.len() == 1 && (count < FEWEST_CELLS || count * RAREST_RATIO < most);
+            let same_case = known.iter().position(|known| tidy(known) == tidy(cell));
+            let place = same_case.or(is_slip.then_some(0)).unwrap_or_else(|| {
+                known.push(spelling.clone());
+                known.len() - 1
+            });
+            let (found, label) = (unguard(&spelling).to_owned(), unguard(&known[place]).to_owned());
+            if found != label {
+                respellings.push(Respelling {
+                    column: column.into(),
+                    found,
+                    label: label.clone(),
+                    cells: count,
+                });
+            }
+            labels.insert(cell, label);
+        }
+        cells.iter().map(|cell| cell.map(|cell| labels[cell].clone())).collect()
     }
 }

@@ -1,64 +1,48 @@
 //! The spellings of a missing cell.
 
-/// Missing in any column.
+/// Missing in any column, in any letter case.
 const CLEAR: &[&str] = &[
     "NA", "N/A", "N.A.", "NaN", "-NaN", "NaT", "NULL", "#N/A", "#NULL!", "<NA>", "\\N", "missing", "?", ".",
 ];
+/// But these are sodium and names.
+const WORDS: &[&str] = &["Na", "Nan", "Nat"];
 /// Missing among numbers, but possibly a category among labels.
 const DOUBTFUL: &[&str] = &[
     "None", "nil", "unknown", "-", "--", "---", "–", "—", "..", "...", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!",
 ];
 
-/// Spellings that mean missing, in any letter case. An empty cell always does.
-#[derive(Debug, Clone)]
+/// Spellings that mean missing. An empty cell always does.
+#[derive(Debug, Clone, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Missing {
-    anywhere: Vec<String>,
-    among_numbers: &'static [&'static str],
-    /// The last bytes of all spellings, in lower case. They clear most cells without a search.
-    endings: [bool; 256],
-}
-
-impl Default for Missing {
-    fn default() -> Self {
-        Self::new(CLEAR.iter().map(|&spelling| spelling.into()).collect(), DOUBTFUL)
-    }
+    /// Stated, or found among the file's numbers: it means the same by them among its labels.
+    pub own: Vec<String>,
+    /// Whether there are no others.
+    pub is_stated: bool,
 }
 
 impl Missing {
-    pub fn only(spellings: Vec<String>) -> Self {
-        Self::new(spellings, &[])
-    }
-
-    fn new(anywhere: Vec<String>, among_numbers: &'static [&'static str]) -> Self {
-        let mut endings = [false; 256];
-        let spellings = anywhere.iter().map(String::as_str).chain(among_numbers.iter().copied());
-        spellings.filter_map(ending).for_each(|ending| endings[ending] = true);
-        Self { anywhere, among_numbers, endings }
-    }
-
     pub fn anywhere(&self, cell: &str) -> bool {
-        self.is_among(&self.anywhere, cell)
+        let is_word = !self.is_stated && WORDS.contains(&cell);
+        if is_word {
+            return self.own.iter().any(|own| own == cell);
+        }
+        cell.is_empty() || is_among(&self.own, cell) || (!self.is_stated && is_among(CLEAR, cell))
     }
 
     pub fn among_numbers(&self, cell: &str) -> bool {
-        self.anywhere(cell) || self.is_among(self.among_numbers, cell)
-    }
-
-    /// A file that has a doubtful spelling among its numbers means the same by it among its labels.
-    pub fn adopt(&mut self, cell: &str) {
-        if !self.anywhere(cell) {
-            self.anywhere.push(cell.into());
+        if self.is_stated {
+            return self.anywhere(cell);
         }
-    }
-
-    fn is_among(&self, spellings: &[impl AsRef<str>], cell: &str) -> bool {
-        ending(cell).is_none_or(|ending| {
-            self.endings[ending]
-                && spellings.iter().any(|spelling| spelling.as_ref().eq_ignore_ascii_case(cell))
-        })
+        match cell.as_bytes() {
+            [.., b'0'..=b'9'] => false,
+            // Stata's and SAS's codes for why a value is missing.
+            [] | [b'.', b'a'..=b'z' | b'A'..=b'Z' | b'_'] => true,
+            _ => is_among(CLEAR, cell) || is_among(DOUBTFUL, cell),
+        }
     }
 }
 
-fn ending(text: &str) -> Option<usize> {
-    text.as_bytes().last().map(|byte| byte.to_ascii_lowercase().into())
+fn is_among(spellings: &[impl AsRef<str>], cell: &str) -> bool {
+    spellings.iter().any(|spelling| spelling.as_ref().eq_ignore_ascii_case(cell))
 }

@@ -1,7 +1,5 @@
 //! Numbers as people write them: either decimal mark, grouped thousands, and a currency or per cent sign.
 
-use std::borrow::Cow;
-
 use super::DecimalMark;
 
 const SYMBOLS: [char; 6] = ['%', '$', '€', '£', '¥', '₹'];
@@ -9,50 +7,67 @@ const SPACES_AND_APOSTROPHES: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}'
 
 /// A sign that the numbers of a column carry. It is not applied: `12%` is 12.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Symbol {
-    sign: char,
-    leads: bool,
+    pub sign: char,
+    pub leads: bool,
 }
 
-impl Symbol {
-    /// Takes the symbol off `12%`, `5 €`, `$5` or `-$5`.
-    pub fn split(cell: &str) -> (Option<Self>, Cow<'_, str>) {
-        let unsigned = cell.strip_prefix('-').unwrap_or(cell);
-        if let [b'0'..=b'9', .., b'0'..=b'9'] = unsigned.as_bytes() {
-            return (None, cell.into());
+/// A cell such as `12%`, `-$5`, `($5)`, `$(5)` or `5-`, taken apart.
+pub(super) struct Numeral<'a> {
+    pub symbol: Option<Symbol>,
+    pub is_negative: bool,
+    pub digits: &'a str,
+}
+
+impl<'a> Numeral<'a> {
+    pub fn of(cell: &'a str) -> Self {
+        if let [b'0'..=b'9', .., b'0'..=b'9'] = cell.as_bytes() {
+            return Self { symbol: None, is_negative: false, digits: cell };
         }
-        if let Some(rest) = cell.strip_suffix(SYMBOLS) {
-            (cell.chars().next_back().map(|sign| Self { sign, leads: false }), rest.trim_end().into())
-        } else if let Some(rest) = unsigned.strip_prefix(SYMBOLS) {
-            let minus = &cell[..cell.len() - unsigned.len()];
-            (
-                unsigned.chars().next().map(|sign| Self { sign, leads: true }),
-                [minus, rest.trim_start()].concat().into(),
-            )
+        let magnitude = |text: &'a str| {
+            let bracketed = || text.strip_prefix('(')?.strip_suffix(')');
+            text.strip_prefix(['-', '−']).or_else(bracketed).or_else(|| text.strip_suffix('-'))
+        };
+        let unsigned = magnitude(cell).filter(|_| !cell.starts_with(SYMBOLS));
+        let text = unsigned.unwrap_or(cell);
+        let (symbol, rest) = match (text.strip_prefix(SYMBOLS), text.strip_suffix(SYMBOLS)) {
+            (Some(rest), _) => (text.chars().next().map(|sign| Symbol { sign, leads: true }), rest.trim()),
+            (_, Some(rest)) => (text.chars().last().map(|sign| Symbol { sign, leads: false }), rest.trim()),
+            _ => (None, text),
+        };
+        match magnitude(rest) {
+            // Accountants write nought as `$ -`.
+            Some("") if symbol.is_some() => Self { symbol, is_negative: false, digits: "0" },
+            Some(digits) if unsigned.is_none() => Self { symbol, is_negative: true, digits },
+            _ => Self { symbol, is_negative: unsigned.is_some(), digits: rest },
+        }
+    }
+
+    /// The value, if it is a finite number with this mark.
+    pub fn value(&self, mark: DecimalMark) -> Option<f64> {
+        let text = self.digits;
+        let plain = if mark == DecimalMark::Comma && text.contains('.') { None } else { text.parse().ok() };
+        let number: f64 = plain.or_else(|| without_local_marks(text, mark)?.parse().ok())?;
+        (number.is_finite() && number.is_sign_positive()).then_some(if self.is_negative {
+            -number
         } else {
-            (None, cell.into())
-        }
-    }
-
-    pub fn attach(self, number: &str) -> String {
-        match (self.leads, number.strip_prefix('-')) {
-            (true, Some(unsigned)) => format!("-{}{unsigned}", self.sign),
-            (true, None) => format!("{}{number}", self.sign),
-            (false, _) => format!("{number}{}", self.sign),
-        }
+            number
+        })
     }
 }
 
-/// A finite number without a symbol.
-pub(super) fn parse(text: &str, mark: DecimalMark) -> Option<f64> {
-    let plain = if mark == DecimalMark::Comma && text.contains('.') { None } else { text.parse().ok() };
-    plain.or_else(|| without_local_marks(text, mark)?.parse().ok()).filter(|number: &f64| number.is_finite())
+/// The digits after the mark, or none if there is an exponent.
+pub(super) fn decimals_of(digits: &str, mark: DecimalMark) -> usize {
+    let decimals = digits.bytes().rev().take_while(u8::is_ascii_digit).count();
+    let mark = if mark == DecimalMark::Point { '.' } else { ',' };
+    if digits[..digits.len() - decimals].ends_with(mark) { decimals } else { 0 }
 }
 
 /// The value of a cell that is a number under some convention.
 pub(super) fn parse_either_way(cell: &str) -> Option<f64> {
-    let text = Symbol::split(cell).1;
-    parse(&text, DecimalMark::Point).or_else(|| parse(&text, DecimalMark::Comma))
+    let numeral = Numeral::of(cell);
+    numeral.value(DecimalMark::Point).or_else(|| numeral.value(DecimalMark::Comma))
 }
 
 fn without_local_marks(text: &str, mark: DecimalMark) -> Option<String> {
@@ -60,10 +75,7 @@ fn without_local_marks(text: &str, mark: DecimalMark) -> Option<String> {
         DecimalMark::Point => ('.', ','),
         DecimalMark::Comma => (',', '.'),
     };
-    let (sign, unsigned) = match text.strip_prefix(['-', '−']) {
-        Some(rest) => ("-", rest),
-        None => ("", text.strip_prefix('+').unwrap_or(text)),
-    };
+    let unsigned = text.strip_prefix('+').unwrap_or(text);
     if !unsigned.starts_with(|first: char| first.is_ascii_digit() || first == decimal) {
         return None;
     }
@@ -71,8 +83,7 @@ fn without_local_marks(text: &str, mark: DecimalMark) -> Option<String> {
     let mut groups =
         whole.split(|character| character == other || SPACES_AND_APOSTROPHES.contains(&character));
     let lead = groups.next()?;
-    let mut number = String::with_capacity(text.len());
-    number.extend([sign, lead]);
+    let mut number = String::from(lead);
     for group in groups {
         let leads_thousands = lead.len() <= 3 && !lead.starts_with('0');
         if !(leads_thousands && group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit())) {
@@ -84,12 +95,4 @@ fn without_local_marks(text: &str, mark: DecimalMark) -> Option<String> {
         number.extend([".", digits]);
     }
     Some(number)
-}
-
-/// The shortest text that reads back as the same value.
-pub(super) fn format_number(value: f64) -> String {
-    match value.abs() {
-        0.0 | 1e-5..1e16 => value.to_string(),
-        _ => format!("{value:e}"),
-    }
 }

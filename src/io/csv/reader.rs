@@ -5,13 +5,14 @@ use std::path::Path;
 
 use super::body::{Body, Header, name_by_place};
 use super::column::{Column, Role};
-use super::dialect::{Punctuation, Storage};
+use super::dialect::Storage;
 use super::grid::Grid;
+use super::labels::fold;
 use super::missing::Missing;
-use super::namesakes::Namesakes;
-use super::survey::content_of;
+use super::punctuation::Punctuation;
+use super::survey::role_of;
 use super::values::Cells;
-use super::{ColumnType, CsvError, DecimalMark, Document, Reason};
+use super::{ColumnType, CsvError, DecimalMark, Document, Layout, Reason};
 use crate::io::SizeLimit;
 
 /// Reads a file, detecting its dialect, its header and the type of each column.
@@ -43,7 +44,7 @@ pub struct Reader<'a> {
     missing: Option<Missing>,
     keep_blank_rows: bool,
     types: Vec<(String, ColumnType)>,
-    first: Option<&'a Document>,
+    first: Option<&'a Layout>,
     limit: SizeLimit,
 }
 
@@ -54,7 +55,7 @@ impl<'a> Reader<'a> {
     }
 
     /// States the encoding by a label of the WHATWG Encoding Standard, such as `latin1` or `shift_jis`.
-    /// A byte-order mark overrules it.
+    /// The default is UTF-8, and a byte-order mark overrules either.
     pub fn encoding(self, label: impl Into<String>) -> Self {
         Self { encoding: Some(label.into()), ..self }
     }
@@ -86,7 +87,8 @@ impl<'a> Reader<'a> {
 
     /// States the only spellings of missing, besides an empty cell. ASCII letter case is ignored.
     pub fn missing(self, spellings: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { missing: Some(Missing::only(spellings.into_iter().map(Into::into).collect())), ..self }
+        let own = spellings.into_iter().map(Into::into).collect();
+        Self { missing: Some(Missing { own, is_stated: true }), ..self }
     }
 
     /// Reads a row of bare delimiters as an observation with every cell missing, instead of skipping it.
@@ -105,6 +107,11 @@ impl<'a> Reader<'a> {
     /// Names match in any order, and ignoring letter case and underscores if none matches exactly. Columns
     /// that `first` lacks pass through. The dialect is detected afresh.
     pub fn like(self, first: &'a Document) -> Self {
+        self.like_layout(first.layout())
+    }
+
+    /// As [`like`](Self::like), when only the first file's layout was kept.
+    pub fn like_layout(self, first: &'a Layout) -> Self {
         Self { first: Some(first), ..self }
     }
 
@@ -120,11 +127,12 @@ impl<'a> Reader<'a> {
     /// could be read in two ways. Each [`CsvError`] names the place and what to state or correct.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Document, CsvError> {
         let path = path.as_ref();
-        let (storage, text) = Storage::decode(&self.limit.read(path)?, self.encoding.as_deref(), path)?;
+        let (storage, text) =
+            Storage::decode(&self.limit.read(path)?, self.encoding.as_deref().unwrap_or("UTF-8"), path)?;
         if text.trim().is_empty() {
             return Err(CsvError::NoRows { path: path.into() });
         }
-        let punctuation = Punctuation::of(&text, self.delimiter, self.quote, path)?;
+        let punctuation = Punctuation::of(&text, self.delimiter, self.quote.unwrap_or('"'), path)?;
         let (grid, records) = Grid::split(text, punctuation, path)?;
         let body = Body::of(&grid, records, self.header, self.keep_blank_rows, path)?;
         let file = Cells { path, grid: &grid, rows: &body.rows };
@@ -133,14 +141,13 @@ impl<'a> Reader<'a> {
         let mut missing = self.missing.as_ref().or(inherited).cloned().unwrap_or_default();
         let mut columns = self.columns_of(&file, body.names, &missing)?;
         let evidence = file.survey_numbers(&mut columns, &mut missing);
-        let known_mark = self.first.filter(|first| first.grid.punctuation.delimiter == punctuation.delimiter);
-        let known_mark = known_mark.map(|first| first.decimal_mark);
-        let mark = self.decimal_mark.or(evidence.verdict(punctuation.delimiter, known_mark));
-        let table = file.table(&mut columns, &missing, mark)?;
+        let like = self.first.filter(|first| first.punctuation.delimiter == punctuation.delimiter);
+        let known_mark = like.and_then(|first| first.decimal_mark);
+        let decimal_mark = self.decimal_mark.or(evidence.verdict(punctuation.delimiter, known_mark));
+        let (table, respellings) = file.table(&mut columns, &missing, decimal_mark)?;
 
-        let decimal_mark = mark.unwrap_or(DecimalMark::Point);
-        let Body { rows, skipped_rows, .. } = body;
-        Ok(Document { storage, grid, decimal_mark, rows, skipped_rows, columns, missing, table })
+        let layout = Layout { storage, punctuation, decimal_mark, columns, missing };
+        Ok(Document { layout, grid, rows: body.rows, skipped_rows: body.skipped_rows, respellings, table })
     }
 
     fn columns_of(
@@ -149,7 +156,7 @@ impl<'a> Reader<'a> {
         names: Vec<String>,
         missing: &Missing,
     ) -> Result<Vec<Column>, CsvError> {
-        let namesakes = self.first.map(|first| Namesakes::among(&first.columns));
+        let matcher = column_matcher(self.first.map_or(&[], |first| &first.columns));
         let mut stated: HashMap<&str, ColumnType> =
             self.types.iter().map(|(name, stated)| (&**name, *stated)).collect();
         let (mut columns, mut seen) = (Vec::new(), HashSet::new());
@@ -160,15 +167,15 @@ impl<'a> Reader<'a> {
                 continue;
             }
             let name = if is_unnamed { name_by_place(place) } else { name };
-            let namesake = namesakes.as_ref().and_then(|namesakes| namesakes.of(&name));
-            let role = match (stated.remove(&*name), namesake) {
+            let earlier = matcher(&name);
+            let role = match (stated.remove(&*name), earlier) {
                 (Some(stated), _) if file.rows.iter().all(|record| record.cells > place) => stated.into(),
-                (None, Some(namesake)) if !is_unnamed => namesake.role.clone(),
+                (None, Some(earlier)) if !is_unnamed => earlier.role.clone(),
                 _ if is_unnamed => Role::Passed(Reason::Unnamed),
                 _ if self.first.is_some() => Role::Passed(Reason::NotInFirstFile),
-                _ => content_of(&name, place == 0, &file.column(place), missing).into(),
+                _ => role_of(&name, &file.column(place), missing),
             };
-            let name = namesake.map_or(name, |namesake| namesake.name.clone());
+            let name = earlier.map_or(name, |earlier| earlier.name.clone());
             if !seen.insert(name.clone()) {
                 return Err(CsvError::DuplicateName { path: file.path.into(), column: name });
             }
@@ -179,4 +186,15 @@ impl<'a> Reader<'a> {
             None => Ok(columns),
         }
     }
+}
+
+/// Finds a column by its exact name, or else by a loose one that no other column shares.
+fn column_matcher<'a>(columns: &'a [Column]) -> impl Fn(&str) -> Option<&'a Column> {
+    let loosen = |name: &str| fold(&name.replace('_', " "));
+    let exact: HashMap<&str, &Column> = columns.iter().map(|column| (&*column.name, column)).collect();
+    let mut loose = HashMap::new();
+    for column in columns {
+        loose.entry(loosen(&column.name)).and_modify(|shared| *shared = None).or_insert(Some(column));
+    }
+    move |name| exact.get(name).copied().or_else(|| *loose.get(&loosen(name))?)
 }

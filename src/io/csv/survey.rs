@@ -2,43 +2,17 @@
 
 use std::collections::HashSet;
 
-use super::Reason;
+use super::column::{MAX_CATEGORIES, Role};
 use super::labels::fold;
 use super::missing::Missing;
 use super::number::parse_either_way;
+use super::{ColumnType, Reason};
 
-/// The most categories in a column that is not stated to hold labels.
-pub(super) const MAX_CATEGORIES: usize = 100;
 /// So few values are categories however rarely they repeat, and even if most are numbers, as in 0, 1, 2, 3+.
 const FEW_CATEGORIES: usize = 12;
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
+const MONTHS: &str = "january february march april may june july august september october november december";
 
-/// What a column seems to hold.
-pub(super) enum Content {
-    Numbers,
-    Labels,
-    Neither(Reason),
-}
-
-pub(super) fn content_of(
-    name: &str,
-    is_first: bool,
-    cells: &[impl AsRef<str>],
-    missing: &Missing,
-) -> Content {
+pub(super) fn role_of(name: &str, cells: &[impl AsRef<str>], missing: &Missing) -> Role {
     let cells = || cells.iter().map(AsRef::as_ref);
     let (mut numbers, mut strays) = (0, 0);
     for cell in cells().filter(|cell| !missing.among_numbers(cell)) {
@@ -48,41 +22,44 @@ pub(super) fn content_of(
     let mostly_numbers = numbers > 0 && numbers >= strays;
     // A few strays are typos, which reading the column as numbers will name.
     if mostly_numbers && strays <= 2.max(numbers / 20) {
-        if is_first && counts_rows(cells()) {
-            return Content::Neither(Reason::Identifiers);
+        if counts_rows(cells()) {
+            return Role::Passed(Reason::Identifiers);
         }
-        let all_digits = present().all(|cell| cell.bytes().all(|byte| byte.is_ascii_digit()));
-        if !(all_digits && (names_an_identifier(name) || are_padded_codes(present()))) {
-            return Content::Numbers;
+        // pandas writes whole numbers as `1001.0` once their column has had a gap.
+        let codes = || cells().filter(|cell| !missing.among_numbers(cell)).map(without_point_nought);
+        let all_digits = codes().all(|cell| cell.bytes().all(|byte| byte.is_ascii_digit()));
+        if !(all_digits && (names_an_identifier(name) || are_padded_codes(codes()))) {
+            return ColumnType::Numbers.into();
         }
     }
 
     let count = present().count();
     let spellings: HashSet<&str> = present().collect();
-    let distinct = if spellings.len() > 10 * MAX_CATEGORIES {
-        spellings.len()
-    } else {
-        spellings.into_iter().map(fold).collect::<HashSet<_>>().len()
-    };
+    let distinct = spellings.into_iter().map(fold).collect::<HashSet<_>>().len();
     let most = |is: fn(&str) -> bool| 2 * present().filter(|cell| is(cell)).count() > count;
     let never_repeats = distinct == count && (count >= 6 || names_an_identifier(name));
     let rarely_repeats = never_repeats || (distinct > FEW_CATEGORIES && 2 * distinct > count);
-    Content::Neither(match () {
+    Role::Passed(match () {
         () if count == 0 => Reason::Empty,
         () if most(is_date_or_time) => Reason::Dates,
         () if mostly_numbers && strays > 0 && distinct > FEW_CATEGORIES => Reason::NumbersAndText,
         () if rarely_repeats && most(|cell| cell.contains(' ')) => Reason::FreeText,
         () if rarely_repeats => Reason::Identifiers,
         () if distinct > MAX_CATEGORIES => Reason::TooManyCategories,
-        () => return Content::Labels,
+        () => return ColumnType::Labels.into(),
     })
 }
 
 /// Whether the cells are 0, 1, 2, … or 1, 2, 3, …, for longer than chance would allow.
 fn counts_rows<'a>(cells: impl ExactSizeIterator<Item = &'a str> + Clone) -> bool {
-    let counts_from =
-        |start: usize| cells.clone().zip(start..).all(|(cell, count)| cell.parse() == Ok(count));
+    let counts_from = |start: usize| {
+        cells.clone().zip(start..).all(|(cell, count)| without_point_nought(cell).parse() == Ok(count))
+    };
     cells.len() >= 20 && (counts_from(0) || counts_from(1))
+}
+
+fn without_point_nought(cell: &str) -> &str {
+    cell.strip_suffix(".0").or(cell.strip_suffix(",0")).unwrap_or(cell)
 }
 
 fn names_an_identifier(name: &str) -> bool {
@@ -118,10 +95,7 @@ fn is_date_or_time(cell: &str) -> bool {
     });
     let words = || cell.split([' ', '-', '/', ',', '.']).filter(|word| !word.is_empty());
     let is_month = |word: &str| {
-        word.len() >= 3
-            && MONTHS
-                .iter()
-                .any(|month| month.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word)))
+        word.len() >= 3 && MONTHS.split(' ').any(|month| month.starts_with(&word.to_lowercase()))
     };
     is_date
         || is_time

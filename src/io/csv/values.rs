@@ -8,8 +8,9 @@ use super::column::{Column, Role};
 use super::decimal_mark::MarkEvidence;
 use super::grid::{Grid, Record};
 use super::missing::Missing;
-use super::number::{Symbol, parse, parse_either_way};
-use super::{CsvError, DecimalMark};
+use super::number::{Numeral, decimals_of, parse_either_way};
+use super::number_format::NumberFormat;
+use super::{CsvError, DecimalMark, Respelling};
 use crate::data::{Table, Values};
 
 /// The rows of data in a file.
@@ -28,12 +29,18 @@ impl Cells<'_> {
     pub fn survey_numbers(&self, columns: &mut [Column], missing: &mut Missing) -> MarkEvidence {
         let mut evidence = MarkEvidence::default();
         for column in columns {
-            let Role::Numbers(symbol) = &mut column.role else { continue };
-            let cells = self.column(column.place);
-            *symbol = usual_symbol(&cells, missing).unwrap_or(*symbol);
-            for cell in cells {
-                if missing.among_numbers(&cell) { missing.adopt(&cell) } else { evidence.add(&cell) }
+            let Role::Numbers(format) = &mut column.role else { continue };
+            let mut symbols = BTreeMap::new();
+            for cell in self.column(column.place) {
+                if !missing.among_numbers(&cell) {
+                    *symbols.entry(Numeral::of(&cell).symbol).or_insert(0_usize) += 1;
+                    evidence.add(&cell);
+                } else if !missing.anywhere(&cell) {
+                    missing.own.push(cell.into());
+                }
             }
+            let commonest = symbols.into_iter().max_by_key(|&(_, count)| count);
+            format.symbol = commonest.map_or(format.symbol, |(symbol, _)| symbol);
         }
         evidence
     }
@@ -43,8 +50,8 @@ impl Cells<'_> {
         columns: &mut [Column],
         missing: &Missing,
         mark: Option<DecimalMark>,
-    ) -> Result<Table, CsvError> {
-        let mut table = Table::new();
+    ) -> Result<(Table, Vec<Respelling>), CsvError> {
+        let (mut table, mut respellings) = (Table::new(), Vec::new());
         for Column { place, name, role } in columns {
             let values = match role {
                 Role::Passed(_) => continue,
@@ -52,46 +59,52 @@ impl Cells<'_> {
                     let cells = self.column(*place);
                     let cells: Vec<_> =
                         cells.iter().map(|cell| (!missing.anywhere(cell)).then_some(&**cell)).collect();
-                    Values::Labels(spellings.unify(&cells))
+                    Values::Labels(spellings.unify(name, &cells, &mut respellings))
                 }
-                Role::Numbers(symbol) => {
-                    let number = |&record: &Record| match self.grid.cell(record, *place) {
-                        cell if missing.among_numbers(&cell) => Ok(f64::NAN),
-                        cell => read_number(&cell, *symbol, mark)
-                            .ok_or_else(|| self.refusal(record, name, &cell, mark)),
-                    };
-                    Values::Numbers(self.rows.iter().map(number).collect::<Result<_, _>>()?)
-                }
+                Role::Numbers(format) => Values::Numbers(self.numbers(*place, name, format, missing, mark)?),
             };
             table = table.with(&*name, values);
         }
-        Ok(table)
+        Ok((table, respellings))
     }
 
-    fn refusal(&self, record: Record, column: &str, cell: &str, mark: Option<DecimalMark>) -> CsvError {
-        let is_ambiguous = mark.is_none() && cell.contains(['.', ',']) && parse_either_way(cell).is_some();
-        let (path, row, column, cell) = (self.path.into(), record.row, column.into(), cell.into());
-        if is_ambiguous {
-            CsvError::AmbiguousNumber { path, row, column, cell }
-        } else {
-            CsvError::NotANumber { path, row, column, cell }
+    /// Each must have the column's symbol and, when the mark is unknown, mean the same with either.
+    fn numbers(
+        &self,
+        place: usize,
+        name: &str,
+        format: &mut NumberFormat,
+        missing: &Missing,
+        mark: Option<DecimalMark>,
+    ) -> Result<Vec<f64>, CsvError> {
+        let (mut values, mut shown) = (vec![f64::NAN; self.rows.len()], usize::MAX);
+        let assumed = mark.unwrap_or(DecimalMark::Point);
+        for (slot, &record) in values.iter_mut().zip(self.rows) {
+            let cell = self.grid.cell(record, place);
+            if missing.among_numbers(&cell) {
+                continue;
+            }
+            let (numeral, is_unclear) = (Numeral::of(&cell), mark.is_none() && cell.contains(['.', ',']));
+            let is_clear = |&value: &f64| {
+                !is_unclear || numeral.value(DecimalMark::Comma).is_none_or(|other| other == value)
+            };
+            let Some(value) =
+                numeral.value(assumed).filter(is_clear).filter(|_| numeral.symbol == format.symbol)
+            else {
+                let (path, row, column) = (self.path.into(), record.row, name.into());
+                return Err(if is_unclear && parse_either_way(&cell).is_some() {
+                    CsvError::AmbiguousNumber { path, row, column, cell: cell.into() }
+                } else {
+                    CsvError::NotANumber { path, row, column, cell: cell.into() }
+                });
+            };
+            while format.round(value).is_some_and(|rounded| rounded != value) {
+                format.needed_decimals += 1;
+            }
+            format.brackets |= numeral.is_negative && cell.contains('(');
+            (*slot, shown) = (value, shown.min(decimals_of(numeral.digits, assumed)));
         }
+        format.shown_decimals = shown.try_into().unwrap_or(format.shown_decimals);
+        Ok(values)
     }
-}
-
-/// The symbol, or lack of one, that most cells have. `None` if all are missing.
-fn usual_symbol(cells: &[Cow<'_, str>], missing: &Missing) -> Option<Option<Symbol>> {
-    let mut counts = BTreeMap::new();
-    for cell in cells.iter().filter(|cell| !missing.among_numbers(cell)) {
-        *counts.entry(Symbol::split(cell).0).or_insert(0_usize) += 1;
-    }
-    counts.into_iter().max_by_key(|&(_, count)| count).map(|(symbol, _)| symbol)
-}
-
-/// A cell's value, if it has the column's symbol and, when the mark is unknown, means the same with either.
-fn read_number(cell: &str, symbol: Option<Symbol>, mark: Option<DecimalMark>) -> Option<f64> {
-    let (own_symbol, text) = Symbol::split(cell);
-    let value = parse(&text, mark.unwrap_or(DecimalMark::Point))?;
-    let is_clear = mark.is_some() || parse(&text, DecimalMark::Comma).is_none_or(|other| other == value);
-    (own_symbol == symbol && is_clear).then_some(value)
 }

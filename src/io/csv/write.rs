@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use super::CsvError;
-use super::number::format_number;
+use super::formula::guard;
+use super::number_format::format_number;
 use crate::data::{Table, Values};
-use crate::io::FileError;
+use crate::io::write_atomically;
 
-/// Writes a table in UTF-8 with commas, decimal points, and `NA` for a missing cell.
+/// Writes a table, atomically, in UTF-8 with commas, decimal points, and `NA` for a missing cell.
 ///
 /// A name or label that a spreadsheet would take for a formula gets a leading apostrophe, which
 /// [`read`](super::read) removes. Negative numbers do not, even as labels.
@@ -30,28 +31,9 @@ pub fn write(path: impl AsRef<Path>, table: &Table) -> Result<(), CsvError> {
 }
 
 pub(super) fn write_records(path: &Path, records: impl Iterator<Item = Vec<String>>) -> Result<(), CsvError> {
-    let write_all = || {
-        let mut writer = csv::Writer::from_writer(std::fs::File::create(path)?);
-        for record in records {
-            writer.write_record(record)?;
-        }
+    Ok(write_atomically(path, |file| {
+        let mut writer = csv::Writer::from_writer(file);
+        records.into_iter().try_for_each(|record| writer.write_record(record))?;
         writer.flush()
-    };
-    Ok(write_all().map_err(FileError::writing(path))?)
-}
-
-/// Keeps a name or label from running as a formula.
-pub(super) fn guard(text: &str) -> String {
-    if is_formula(text) { format!("'{text}") } else { text.into() }
-}
-
-pub(super) fn unguard(text: &str) -> &str {
-    text.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(text)
-}
-
-/// A number, or a label of bare signs such as `+`, can do nothing.
-fn is_formula(text: &str) -> bool {
-    let text = text.trim_start();
-    let is_harmless = text.parse().is_ok_and(f64::is_finite) || text.trim_matches(['+', '-']).is_empty();
-    text.starts_with(['=', '+', '-', '@']) && !is_harmless
+    })?)
 }

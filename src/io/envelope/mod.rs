@@ -9,14 +9,13 @@ mod tests;
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::Path;
 
-use atomic_write_file::AtomicWriteFile;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::file::read_up_to;
+use super::file::{read_up_to, replace};
 use super::{FileError, SizeLimit};
 use crate::saved::{expect_version, with_refusal};
 pub use error::SavedFileError;
@@ -136,15 +135,4 @@ fn checksum(header: &[u8], payload: &[u8]) -> [u8; 4] {
     hasher.update(header);
     hasher.update(payload);
     hasher.finalize().to_le_bytes()
-}
-
-fn replace(path: &Path, write: impl FnOnce(&mut AtomicWriteFile) -> io::Result<()>) -> io::Result<()> {
-    // Renaming over a link or a device would replace it, instead of writing to what it stands for.
-    let target = path.canonicalize().unwrap_or_else(|_| path.into());
-    if target.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
-    }
-    let mut file = AtomicWriteFile::open(target)?;
-    write(&mut file)?;
-    file.commit()
 }

@@ -1,6 +1,7 @@
-use std::fs;
 use std::path::PathBuf;
+use std::{fs, io};
 
+use atomic_write_file::AtomicWriteFile;
 use tempfile::TempDir;
 
 use super::SavedKind::{Checkpoint, Posterior};

@@ -32,9 +32,15 @@ pub(super) fn read_header(
     if length > MAX_TEXT_BYTES {
         return Err(damaged(path, format!("it claims to be {length} bytes long")));
     }
-    let text = next(length)?;
+    let mut text = next(length)?;
     if text.is_empty() || (text.len() as u64) < length {
         return Err(damaged(path, "it is cut short"));
+    }
+    // Python 2 wrote the shape as `(30L, 3L)`.
+    for place in 1..text.len() {
+        if text[place] == b'L' && text[place - 1].is_ascii_digit() {
+            text[place] = b' ';
+        }
     }
     limit.check(path, bytes_in_memory(&String::from_utf8_lossy(&text), path)?)?;
 

@@ -6,7 +6,7 @@ use nalgebra::DMatrix;
 
 use super::PictureError;
 use super::colour::{Colour, finite_range, share_of_range};
-use crate::io::FileError;
+use crate::io::write_atomically;
 
 const GUTTER_PIXELS: usize = 2;
 
@@ -114,7 +114,8 @@ impl ImageGrid {
     /// As for [`Self::to_png`], or if the file cannot be written.
     pub fn write_png(&self, path: impl AsRef<Path>, images: &DMatrix<f64>) -> Result<(), PictureError> {
         let path = path.as_ref();
-        Ok(std::fs::write(path, self.to_png(images)?).map_err(FileError::writing(path))?)
+        let png = self.to_png(images)?;
+        Ok(write_atomically(path, |file| file.write_all(&png))?)
     }
 
     fn check(&self, images: &DMatrix<f64>) -> Result<(), PictureError> {
