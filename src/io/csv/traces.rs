@@ -11,8 +11,8 @@ use crate::io::FileError;
 
 /// Writes `chain_1.csv`, `chain_2.csv` and so on into `folder`, creating it, and returns their paths.
 ///
-/// In Python, `arviz.from_cmdstan(paths)` opens them, with `width.1`, `width.2`, … as one vector and `lp__`
-/// as a sampler statistic. It needs files of one shape, so each has every chain's names, with `nan` for a
+/// The manual's page on files shows how ArviZ opens them. It needs files of one shape,
+/// so each has every chain's names, with `nan` for a
 /// missing value, and longer chains lose their earliest draws. In a name, `_` replaces any character
 /// but ASCII letters, digits and the dot before an index from 1.
 ///
