@@ -117,6 +117,28 @@ pub enum Error {
     #[error("the posterior holds no draws")]
     NoDraws,
 
+    /// A query's observer asked it to stop.
+    #[error("the query was cancelled")]
+    Cancelled,
+
+    /// A caller's rule on whole rows can hardly be met.
+    #[error(
+        "the rule was not met in {tries} draws of row {row}; it may contradict the model, or the row's given cells"
+    )]
+    RuleNotMet {
+        /// The row, from 0.
+        row: usize,
+        /// The draws that failed it.
+        tries: usize,
+    },
+
+    /// New rows were asked of a model that conditions on some columns.
+    #[error("column {column:?} is an input, which the model cannot draw; complete rows that give it instead")]
+    NeedsInputs {
+        /// The first such column.
+        column: String,
+    },
+
     /// Two things that must describe the same model do not.
     #[error("the {what} differ: {difference}")]
     Mismatch {

@@ -3,13 +3,10 @@
 use rand::Rng;
 use rand_distr::Distribution;
 
-use super::{Coding, Column, Constraint};
-use crate::math::relax::Relaxation;
+use super::{Column, Constraint};
 use crate::math::slices::ln_sum_exp;
 use crate::math::{draw, gaussian};
 
-/// The correlation of a step with the present state.
-const RELAXATION: f64 = -0.8;
 /// Draws of all a category's units tried, before settling for Gibbs scans.
 const WINNER_TRIES: usize = 256;
 const WINNER_SCANS: usize = 32;
@@ -21,7 +18,7 @@ const WINNER_POINTS: usize = 65;
 pub struct CellDistribution<'a> {
     pub(crate) column: &'a Column,
     pub(crate) means: Vec<f64>,
-    pub(crate) deviations: Vec<f64>,
+    pub(crate) sds: Vec<f64>,
 }
 
 impl CellDistribution<'_> {
@@ -34,18 +31,15 @@ impl CellDistribution<'_> {
         if self.column.check(0, value).is_err() {
             return f64::NEG_INFINITY;
         }
-        CellUnits { means: &self.means, deviations: &self.deviations }.ln_density(&self.column.coding, value)
+        CellUnits { means: &self.means, sds: &self.sds }.ln_probability(self.column.constraint(value))
+            + self.column.ln_jacobian(value)
     }
 }
 
 impl Distribution<f64> for CellDistribution<'_> {
     fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> f64 {
         let mut states = self.means.clone();
-        CellUnits { means: &self.means, deviations: &self.deviations }.redraw(
-            Constraint::Missing,
-            &mut states,
-            rng,
-        );
+        CellUnits { means: &self.means, sds: &self.sds }.redraw(Constraint::Missing, &mut states, rng);
         self.column.coding.value(|unit| states[unit])
     }
 }
@@ -54,76 +48,55 @@ impl Distribution<f64> for CellDistribution<'_> {
 #[derive(Clone, Copy)]
 pub(crate) struct CellUnits<'a> {
     pub means: &'a [f64],
-    pub deviations: &'a [f64],
+    pub sds: &'a [f64],
 }
 
 impl CellUnits<'_> {
-    pub fn ln_density(self, coding: &Coding, value: f64) -> f64 {
-        self.ln_chance(coding.constraint(value)) + coding.ln_unit_change(value)
-    }
-
     /// The log probability of a constraint, or for a point its log density as a state.
-    pub fn ln_chance(self, constraint: Constraint) -> f64 {
-        let standard = |x: f64| (x - self.means[0]) / self.deviations[0];
+    pub fn ln_probability(self, constraint: Constraint) -> f64 {
+        let standard = |x: f64| (x - self.means[0]) / self.sds[0];
         match constraint {
             Constraint::Missing => 0.0,
-            Constraint::Point(x) => gaussian::ln_density(x, self.means[0], self.deviations[0].powi(-2)),
+            Constraint::Point(x) => gaussian::ln_density(x, self.means[0], self.sds[0].powi(-2)),
             Constraint::Between(lower, upper) => gaussian::ln_mass(standard(lower), standard(upper)),
-            Constraint::Winner(winner) => self.ln_winning_chance(winner),
+            Constraint::Winner(winner) => self.ln_winning_probability(winner),
         }
     }
 
     /// The trapezoid rule over the winner's state, centred where its win is likeliest.
-    fn ln_winning_chance(self, winner: usize) -> f64 {
-        let (mean, deviation) = (self.means[winner], self.deviations[winner]);
+    fn ln_winning_probability(self, winner: usize) -> f64 {
+        let (mean, sd) = (self.means[winner], self.sds[winner]);
         let rivals =
             || self.units().enumerate().filter(move |&(unit, _)| unit != winner).map(|(_, rival)| rival);
-        let meeting = |(m, s): (f64, f64)| (m - mean) * deviation / (deviation * deviation + s * s);
+        let meeting = |(m, s): (f64, f64)| (m - mean) * sd / (sd * sd + s * s);
         let center = rivals().map(meeting).fold(0.0, f64::max);
         // A sharper rival makes a steep edge in the integrand, which needs a finer grid.
-        let sharpest = rivals().map(|(_, s)| deviation / s).fold(1.0, f64::max);
+        let sharpest = rivals().map(|(_, s)| sd / s).fold(1.0, f64::max);
         let points = WINNER_POINTS * (sharpest / 4.0).ceil().min(64.0) as usize;
         let spacing = 14.0 / (points - 1) as f64;
         let term = |point: usize| {
             let z = center - 7.0 + spacing * point as f64;
             gaussian::ln_density(z, 0.0, 1.0)
-                + rivals().map(|(m, s)| gaussian::ln_cdf((mean + deviation * z - m) / s)).sum::<f64>()
+                + rivals().map(|(m, s)| gaussian::ln_cdf((mean + sd * z - m) / s)).sum::<f64>()
         };
         ln_sum_exp(&(0..points).map(term).collect::<Vec<_>>()) + spacing.ln()
     }
 
     fn units(self) -> impl Iterator<Item = (f64, f64)> {
-        self.means.iter().copied().zip(self.deviations.iter().copied())
-    }
-
-    /// A step on `states` that already meet the constraint, over-relaxed where they have room.
-    #[inline(always)]
-    pub fn step<R: Rng + ?Sized>(self, constraint: Constraint, states: &mut [f64], rng: &mut R) {
-        let relaxation = Relaxation::new(RELAXATION);
-        match constraint {
-            Constraint::Between(lower, upper) => {
-                states[0] =
-                    relaxation.between(states[0], (self.means[0], self.deviations[0]), (lower, upper), rng)
-            }
-            Constraint::Missing => states
-                .iter_mut()
-                .zip(self.units())
-                .for_each(|(x, normal)| *x = relaxation.normal(*x, normal, rng)),
-            Constraint::Point(_) | Constraint::Winner(_) => self.gibbs(constraint, states, rng),
-        }
+        self.means.iter().copied().zip(self.sds.iter().copied())
     }
 
     /// Except for a winner, this is an independent draw.
     fn gibbs<R: Rng + ?Sized>(self, constraint: Constraint, states: &mut [f64], rng: &mut R) {
-        let normal = |unit: usize| (self.means[unit], self.deviations[unit]);
+        let normal = |unit: usize| (self.means[unit], self.sds[unit]);
         match constraint {
             Constraint::Point(x) => states[0] = x,
             Constraint::Between(lower, upper) => {
                 states[0] = gaussian::draw_between(normal(0), (lower, upper), rng)
             }
             Constraint::Missing => {
-                for (x, (mean, deviation)) in states.iter_mut().zip(self.units()) {
-                    *x = mean + deviation * draw::normal(rng);
+                for (x, (mean, sd)) in states.iter_mut().zip(self.units()) {
+                    *x = mean + sd * draw::normal(rng);
                 }
             }
             Constraint::Winner(winner) => {
@@ -152,11 +125,4 @@ impl CellUnits<'_> {
         states[winner] = states.iter().copied().fold(f64::NEG_INFINITY, f64::max);
         (0..WINNER_SCANS).for_each(|_| self.gibbs(constraint, states, rng));
     }
-}
-
-/// The chance that a category's unit wins, given that its own noise is `z` deviations.
-pub(crate) fn category_chance(cell: CellUnits<'_>, category: usize, z: f64) -> f64 {
-    let x = cell.means[category] + cell.deviations[category] * z;
-    let rivals = cell.units().enumerate().filter(|&(unit, _)| unit != category);
-    rivals.map(|(_, (mean, deviation))| gaussian::cdf((x - mean) / deviation)).product()
 }

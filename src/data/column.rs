@@ -2,20 +2,17 @@
 
 use std::collections::HashMap;
 
-use super::coding::{Coding, LARGEST_VALUE, nearest};
-use super::{ColumnKind, DataError, Values};
-
-/// A state further out than this would swamp every sum of squares it enters.
-const FARTHEST_STATE: f64 = 1e9;
+use super::{Coding, ColumnKind, DataError, Range, Values, nearest};
 
 /// A column's name, kind and scale. They never change once a net is built.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Column {
     pub(super) name: String,
     pub(super) kind: ColumnKind,
-    /// A declared kind refuses values outside it. An inferred one takes the nearest value it has.
+    /// A value outside a declared kind is impossible. Outside an inferred one it is only unseen.
     pub(super) declared: bool,
     pub(super) labels: Vec<String>,
+    pub(super) fences: Range,
     pub(crate) coding: Coding,
 }
 
@@ -38,17 +35,24 @@ impl Column {
     /// The step to which its measurements are rounded, unless they are exact.
     pub fn step(&self) -> Option<f64> {
         match &self.coding {
-            Coding::Measure(measure) if measure.step > 0.0 => Some(measure.step),
+            Coding::Measure(measure) if measure.grid.step > 0.0 => Some(measure.grid.step),
             _ => None,
         }
     }
 
-    /// The lower and upper fence, where inference found gross outliers. A value beyond one counts
-    /// only as being beyond it, and no answer passes it.
+    /// The lower and upper fence, where inference found gross outliers. A value beyond one is [set aside](Self::sets_aside).
     pub fn fences(&self) -> (Option<f64>, Option<f64>) {
-        let Coding::Measure(measure) = &self.coding else { return (None, None) };
-        let ((lower, upper), (least, greatest)) = (measure.bounds, self.kind.bounds());
-        ((lower > least).then_some(lower), (upper < greatest).then_some(upper))
+        self.fences.ends()
+    }
+
+    /// The least and greatest measurement that it gives: those of its kind, or values on which it piles up.
+    pub fn bounds(&self) -> (Option<f64>, Option<f64>) {
+        if let Coding::Measure(measure) = &self.coding { measure.bounds.ends() } else { (None, None) }
+    }
+
+    /// The measurements that are far commoner than their neighbours, such as 0, a cap or round numbers.
+    pub fn atoms(&self) -> &[f64] {
+        if let Coding::Measure(measure) = &self.coding { &measure.atoms } else { &[] }
     }
 
     /// The values of an ordinal, binary or categorical column, in increasing order. Otherwise empty.
@@ -59,30 +63,6 @@ impl Column {
     /// The labels of a text column. In a matrix, a label appears as its index here. Otherwise empty.
     pub fn labels(&self) -> &[String] {
         &self.labels
-    }
-
-    /// Refuses a value that this column cannot hold. NaN, the missing cell, is always allowed.
-    pub(crate) fn check(&self, row: usize, value: f64) -> Result<(), DataError> {
-        let fault = |reason| Err(DataError::InvalidCell { row, column: self.name.clone(), value, reason });
-        check_magnitude(&self.name, row, value)?;
-        match &self.coding {
-            _ if value.is_nan() => Ok(()),
-            Coding::Measure(measure) => match self.coding.constraint(value) {
-                _ if self.declared && !(measure.bounds.0..=measure.bounds.1).contains(&value) => {
-                    fault("is outside the column's bounds")
-                }
-                constraint if constraint.is_within(FARTHEST_STATE) => Ok(()),
-                _ => fault("is over a billion times the column's spread from its center"),
-            },
-            Coding::Ordered { .. } if !self.declared && self.labels.is_empty() => Ok(()),
-            Coding::Ordered { levels, .. } | Coding::Unordered { levels } => {
-                if levels[nearest(levels, value)] == value {
-                    Ok(())
-                } else {
-                    fault("is not one of the column's levels")
-                }
-            }
-        }
     }
 
     /// Whether they are the same, but for the last bits in which maths libraries and SIMD levels differ.
@@ -120,14 +100,6 @@ impl Column {
                 .collect(),
         )
     }
-}
-
-pub(super) fn check_magnitude(column: &str, row: usize, value: f64) -> Result<(), DataError> {
-    if value.abs() > LARGEST_VALUE {
-        let reason = if value.is_finite() { "is beyond ±1e150" } else { "is not finite" };
-        return Err(DataError::InvalidCell { row, column: column.into(), value, reason });
-    }
-    Ok(())
 }
 
 /// Each cell's index among `labels`, or NaN.

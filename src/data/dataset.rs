@@ -6,9 +6,10 @@ use std::sync::Arc;
 use nalgebra::DMatrix;
 
 use super::column::label_codes;
+use super::factor::link_factors;
 use super::infer::settle;
 use super::schema::checked_columns;
-use super::{Column, ColumnSpec, DataError, Rows, Schema, Table, Values};
+use super::{Coding, Column, ColumnSpec, DataError, Rows, Schema, Table, Values};
 use crate::math::parallel;
 
 /// Observations, one a row, with each column's kind and scale settled. Clones share the cells.
@@ -110,6 +111,7 @@ impl Dataset {
     pub(crate) fn under(schema: Arc<Schema>, rows: &impl Rows) -> Result<Self, DataError> {
         let values = rows.conform(&schema)?;
         check_not_empty(&values)?;
+        schema.check(&values)?;
         Ok(Self { schema, values })
     }
 
@@ -118,12 +120,27 @@ impl Dataset {
         values: DMatrix<f64>,
     ) -> Result<Self, DataError> {
         check_not_empty(&values)?;
-        let jobs = headings.into_iter().zip(values.as_slice().chunks(values.nrows()));
-        let columns = parallel::try_map(jobs, 40 * values.len(), |((name, labels, spec), cells)| {
-            let labels = spec.as_ref().and_then(|spec| spec.labels.clone()).unwrap_or(labels);
-            settle(name, cells, labels, spec.as_ref())
-        })?;
-        Ok(Self { schema: Arc::new(Schema::new(columns)), values: Arc::new(values) })
+        let settle = |index: usize, may_be_factor: bool| {
+            let ((name, labels, spec), rows) = (&headings[index], values.nrows());
+            let labels = spec.as_ref().and_then(|spec| spec.labels.as_ref()).unwrap_or(labels);
+            settle(
+                name.clone(),
+                &values.as_slice()[index * rows..][..rows],
+                labels.clone(),
+                spec.as_ref(),
+                may_be_factor,
+            )
+        };
+        let mut columns =
+            parallel::try_map(0..headings.len(), 40 * values.len(), |index| settle(index, true))?;
+        // A net needs a visible unit.
+        if columns.iter().all(|column| column.coding.units() == 0)
+            && let Some(last) = columns.iter().rposition(|column| !column.kind.is_input())
+        {
+            columns[last] = settle(last, false)?;
+        }
+        link_factors(&mut columns, &values);
+        Ok(Self { schema: Arc::new(Schema::new(columns)?), values: Arc::new(values) })
     }
 
     /// The number of rows.
@@ -144,6 +161,12 @@ impl Dataset {
     /// The cells, in the caller's units. A label appears as its index, and a missing cell as NaN.
     pub fn values(&self) -> &DMatrix<f64> {
         &self.values
+    }
+
+    /// Whether the column is a factor whose level in this row is unknown.
+    pub(crate) fn lacks_level(&self, row: usize, column: usize) -> bool {
+        let own = &self.columns()[column];
+        matches!(own.coding, Coding::Factor(_)) && own.level_of(self.values[(row, column)]).is_none()
     }
 
     pub(crate) fn cells(&self, column: usize) -> &[f64] {

@@ -71,6 +71,21 @@ pub enum DataError {
         label: String,
     },
 
+    /// A numeric input has a gap.
+    #[error(
+        "row {row} of column {column:?} is missing, which a numeric input cannot be; fill it, or let the column be modelled"
+    )]
+    MissingInput {
+        /// The cell's row.
+        row: usize,
+        /// The column's name.
+        column: String,
+    },
+
+    /// Every column is an input.
+    #[error("every column is an input, so there is nothing to model")]
+    OnlyInputs,
+
     /// Text was given for a column of numbers, or the reverse.
     #[error("column {column:?} must hold {expected}")]
     WrongType {
@@ -105,7 +120,9 @@ impl DataError {
     /// The row at fault, if the error is about one cell.
     pub fn row(&self) -> Option<usize> {
         match *self {
-            Self::InvalidCell { row, .. } | Self::UnknownLabel { row, .. } => Some(row),
+            Self::InvalidCell { row, .. }
+            | Self::UnknownLabel { row, .. }
+            | Self::MissingInput { row, .. } => Some(row),
             _ => None,
         }
     }

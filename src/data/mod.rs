@@ -3,27 +3,39 @@
 mod cell;
 mod coding;
 mod column;
+mod constraint;
 mod dataset;
 mod error;
+mod factor;
+mod grid;
 mod infer;
 #[cfg(test)]
 mod infer_tests;
+mod measure;
 mod outliers;
+mod range;
 #[cfg(feature = "serde")]
 mod saved;
+mod scale;
 mod schema;
+mod shape;
 mod spec;
+mod support;
 mod table;
 mod unseen;
 mod validity;
 mod warp;
 
 pub use cell::CellDistribution;
-pub(crate) use cell::{CellUnits, category_chance};
-pub(crate) use coding::{Coding, Constraint, Measure};
+pub(crate) use cell::CellUnits;
+pub(crate) use coding::{Coding, nearest};
 pub use column::Column;
+pub(crate) use constraint::Constraint;
 pub use dataset::Dataset;
 pub use error::DataError;
+pub(crate) use factor::Factor;
+pub(crate) use measure::Measure;
+use range::Range;
 pub use schema::{Rows, Schema};
 pub use spec::{ColumnKind, ColumnSpec};
 pub use table::{Table, Values};

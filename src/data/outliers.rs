@@ -1,29 +1,54 @@
-//! Fences against gross outliers, which would otherwise set a column's scale and noise.
+//! Gross outliers, which would otherwise set a column's scale and noise.
 
-/// A value is gross if it is this many times as far from the median as every value that is not.
-const GAP: f64 = 10.0;
-/// A fence stands this many times as far out as the farthest ordinary value. A whole number keeps it on the grid.
-const ROOM: f64 = 2.0;
-/// So many ordinary values must differ from the median, or nothing shows how far values usually go.
-const FEWEST_ORDINARY: usize = 10;
+use super::Range;
 
-/// The ends at which to censor some increasing values, if any are gross. A side without one stays open.
+/// A gross value is at least this many times as far from the median as any other on its side.
+const LEAST_RATIO: f64 = 1.8;
+/// The tail's weight is judged by one value in so many, within these bounds.
+const VALUES_PER_TAIL_VALUE: usize = 15;
+const FEWEST_IN_TAIL: usize = 10;
+const MOST_IN_TAIL: usize = 30;
+
+/// The fences beyond which some increasing values are gross. A side without such a value stays open.
 ///
-/// At most √n/3 of n values can be gross. More are a cluster, which a net can learn.
-pub(super) fn fences(sorted: &[f64]) -> Option<(f64, f64)> {
-    let median = *sorted.get(sorted.len() / 2)?;
+/// At most √n/3 of n values on a side can be gross. More are a cluster, which a net can learn.
+pub(super) fn fences(sorted: &[f64]) -> Range {
+    let Some(&median) = sorted.get(sorted.len() / 2) else { return Range::ALL };
+    let gaps = sorted.windows(2).map(|pair| pair[1] - pair[0]);
+    let resolution = gaps.filter(|&gap| gap > 0.0).fold(f64::INFINITY, f64::min);
     let most_gross = sorted.len().isqrt() / 3;
-    let mut distances: Vec<f64> = sorted.iter().map(|value| (value - median).abs()).collect();
-    // The stable sort merges the two runs in linear time.
-    distances.sort_by(|a, b| b.total_cmp(a));
-    let is_gap = |&gross: &usize| {
-        distances[gross - 1] > GAP * distances[gross]
-            && distances.get(gross + FEWEST_ORDINARY).is_some_and(|&distance| distance > 0.0)
+    let in_tail = (sorted.len() / VALUES_PER_TAIL_VALUE).clamp(FEWEST_IN_TAIL, MOST_IN_TAIL);
+    let farthest = |values: &mut dyn Iterator<Item = &f64>, sign: f64| -> Vec<f64> {
+        let distances = values.map(|value| sign * (value - median)).take_while(|&distance| distance > 0.0);
+        distances.take(most_gross + 3 * in_tail).collect()
     };
-    let reach = ROOM * distances[(1..=most_gross).rev().find(is_gap)?];
-    let (lower, upper) = (median - reach, median + reach);
-    Some((
-        if sorted[0] < lower { lower } else { f64::NEG_INFINITY },
-        if sorted[sorted.len() - 1] > upper { upper } else { f64::INFINITY },
-    ))
+    let (below, above) = (farthest(&mut sorted.iter(), -1.0), farthest(&mut sorted.iter().rev(), 1.0));
+    let reach = |own: &[f64], other: &[f64]| {
+        // A side whose tail would reach most of the way to the median borrows the other's values.
+        let ordinary = |gross: usize| {
+            if own.len() == most_gross + 3 * in_tail {
+                own[gross..].to_vec()
+            } else {
+                let mut pooled = [&own[gross..], other].concat();
+                pooled.sort_by(|a, b| b.total_cmp(a));
+                pooled
+            }
+        };
+        let fence = |gross: usize| fence_between(own[gross - 1], &ordinary(gross), in_tail, resolution);
+        (1..=most_gross.min(own.len())).rev().find_map(fence).unwrap_or(f64::INFINITY)
+    };
+    Range { lower: median - reach(&below, &above), upper: median + reach(&above, &below) }
+}
+
+/// A distance between `suspect` and the decreasing `ordinary` ones, if their tail cannot explain the gap.
+///
+/// In a Pareto tail of index γ, the log ratio of the two largest values is exponential with mean γ. The bar is
+/// 4γ for a tail like the normal's, whose estimate of γ (Hill 1975) is far too high, and 8γ for one with no variance.
+fn fence_between(suspect: f64, ordinary: &[f64], in_tail: usize, resolution: f64) -> Option<f64> {
+    let (threshold, tail) = ordinary[..ordinary.len().min(in_tail + 1)].split_last()?;
+    let index = tail.iter().map(|distance| (distance / threshold).ln()).sum::<f64>() / tail.len() as f64;
+    // From 1 on a tail has no mean, and so high an estimate is more often the fault of a small sample.
+    let index = index.min(1.0);
+    let (next, bar) = (ordinary[0] + resolution, (index * (2.0 + 9.5 * index)).exp().max(LEAST_RATIO));
+    (tail.len() >= FEWEST_IN_TAIL && suspect > bar * next).then(|| next * (suspect / next).sqrt())
 }

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use super::coding::{Coding, Measure};
+use super::grid::Grid;
+use super::scale::{Knot, Scale, Spline};
 use super::schema::checked_columns;
+use super::validity::Rules;
 use super::warp::{Curve, Warp};
-use super::{Column, ColumnKind, DataError, Dataset, Schema, Table};
+use super::{Coding, Column, ColumnKind, DataError, Dataset, Factor, Measure, Range, Schema, Table};
 use crate::saved::serde_through;
 
 serde_through!(Column, ColumnForm::of, ColumnForm::load);
@@ -25,57 +27,106 @@ struct ColumnForm {
     coding: CodingForm,
 }
 
-/// A measure's bounds follow from its kind and fences, which spares JSON their infinities.
+/// A variant is stored as its place here, so new ones go last.
 #[derive(Serialize, Deserialize)]
 enum CodingForm {
-    Measure { curve: CurveForm, pivot: f64, knee: f64, center: f64, spread: f64, step: f64, origin: f64 },
-    Ordered { levels: Vec<f64>, cuts: Vec<f64> },
-    Unordered { levels: Vec<f64> },
-}
-
-#[derive(Serialize, Deserialize)]
-enum CurveForm {
-    Linear,
-    Root,
-    Logarithm,
+    /// From version 1, whose fences are its bounds.
+    Measure {
+        curve: Curve,
+        pivot: f64,
+        knee: f64,
+        center: f64,
+        spread: f64,
+        step: f64,
+        origin: f64,
+    },
+    Ordered {
+        levels: Vec<f64>,
+        cuts: Vec<f64>,
+    },
+    Unordered {
+        levels: Vec<f64>,
+    },
+    Spline {
+        /// Each one's value and state.
+        knots: Vec<(f64, f64)>,
+        tail_slopes: [f64; 2],
+        step: f64,
+        origin: f64,
+        bounds: (Option<f64>, Option<f64>),
+        atoms: Vec<f64>,
+    },
+    Factor {
+        levels: Vec<f64>,
+        parent: Option<usize>,
+        probabilities: Vec<f64>,
+    },
+    Covariate {
+        center: f64,
+        spread: f64,
+    },
 }
 
 impl ColumnForm {
     fn of(column: &Column) -> Self {
-        let Column { name, kind, declared, labels, coding } = column.clone();
+        let Column { name, kind, declared, labels, mut fences, coding } = column.clone();
         let coding = match coding {
-            Coding::Measure(Measure { warp, center, spread, step, origin, bounds: _ }) => {
-                let Warp { curve, pivot, knee } = warp;
-                let curve = match curve {
-                    Curve::Linear => CurveForm::Linear,
-                    Curve::Root => CurveForm::Root,
-                    Curve::Logarithm => CurveForm::Logarithm,
-                };
-                CodingForm::Measure { curve, pivot, knee, center, spread, step, origin }
-            }
+            Coding::Measure(Measure { scale, grid: Grid { step, origin }, bounds, atoms }) => match scale {
+                Scale::Warp(Warp { curve, pivot, knee, center, spread }) => {
+                    fences = bounds;
+                    CodingForm::Measure { curve, pivot, knee, center, spread, step, origin }
+                }
+                Scale::Spline(spline) => {
+                    let knots = spline.knots.iter().map(|knot| (knot.value, knot.state)).collect();
+                    CodingForm::Spline {
+                        knots,
+                        tail_slopes: spline.tail_slopes(),
+                        step,
+                        origin,
+                        bounds: bounds.ends(),
+                        atoms,
+                    }
+                }
+            },
             Coding::Ordered { levels, cuts } => CodingForm::Ordered { levels, cuts },
             Coding::Unordered { levels } => CodingForm::Unordered { levels },
+            Coding::Factor(Factor { levels, parent, probabilities }) => {
+                CodingForm::Factor { levels, parent, probabilities }
+            }
+            Coding::Covariate { center, spread } => CodingForm::Covariate { center, spread },
         };
-        Self { name, kind, declared, labels, fences: column.fences(), coding }
+        Self { name, kind, declared, labels, fences: fences.ends(), coding }
     }
 
     fn load(self) -> Result<Column, DataError> {
-        let Self { name, kind, declared, labels, fences: (lower, upper), coding } = self;
-        let bounds = kind.fenced((lower.unwrap_or(f64::NEG_INFINITY), upper.unwrap_or(f64::INFINITY)));
+        let Self { name, kind, declared, labels, fences, coding } = self;
+        let mut fences = Range::from_ends(fences);
+        let measure = |scale, grid, bounds: Range, atoms| {
+            Coding::Measure(Measure { scale, grid, bounds: bounds.within(kind.bounds()), atoms })
+        };
         let coding = match coding {
             CodingForm::Measure { curve, pivot, knee, center, spread, step, origin } => {
-                let curve = match curve {
-                    CurveForm::Linear => Curve::Linear,
-                    CurveForm::Root => Curve::Root,
-                    CurveForm::Logarithm => Curve::Logarithm,
-                };
-                let warp = Warp { curve, pivot, knee };
-                Coding::Measure(Measure { warp, center, spread, step, origin, bounds })
+                let scale = Scale::Warp(Warp { curve, pivot, knee, center, spread });
+                measure(scale, Grid { step, origin }, std::mem::replace(&mut fences, Range::ALL), Vec::new())
+            }
+            CodingForm::Spline { knots, tail_slopes: [lower, upper], step, origin, bounds, atoms } => {
+                Rules(&name).require(!knots.is_empty(), "number of knots", 0.0, "at least 1")?;
+                let knots = knots.into_iter().map(|(value, state)| Knot { value, state }).collect();
+                measure(
+                    Scale::Spline(Spline::new(knots, lower, upper)),
+                    Grid { step, origin },
+                    Range::from_ends(bounds),
+                    atoms,
+                )
             }
             CodingForm::Ordered { levels, cuts } => Coding::Ordered { levels, cuts },
             CodingForm::Unordered { levels } => Coding::Unordered { levels },
+            CodingForm::Factor { levels, parent, probabilities } => {
+                Coding::Factor(Factor { levels, parent, probabilities })
+            }
+            CodingForm::Covariate { center, spread } => Coding::Covariate { center, spread },
         };
-        Column { name, kind, declared, labels, coding }.validated()
+        Column { name, kind, declared, labels, fences, coding }.validated()
     }
 }
 
@@ -84,7 +135,7 @@ fn load_schema(columns: Vec<Column>) -> Result<Schema, DataError> {
         return Err(DataError::Empty { rows: 0, columns: 0 });
     }
     checked_columns(&columns.iter().fold(Table::new(), |names, column| names.numbers(column.name(), [])))?;
-    Ok(Schema::new(columns))
+    Schema::new(columns)
 }
 
 #[derive(Serialize, Deserialize)]

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use nalgebra::DMatrix;
 
-use super::{Column, DataError, Table, Values};
+use super::validity::Rules;
+use super::{Coding, Column, DataError, Table, Values};
 use crate::math::parallel;
 
 /// The columns of a data set, in order, and the visible units that stand for each.
@@ -15,15 +16,42 @@ pub struct Schema {
     columns: Vec<Column>,
     /// Column `c` has the units from entry `c` up to entry `c + 1`.
     first_units: Vec<usize>,
+    /// Likewise for its terms: the effects that it has on each visible unit.
+    first_terms: Vec<usize>,
+    /// The columns that have terms.
+    inputs: Vec<usize>,
 }
 
 impl Schema {
-    pub(super) fn new(columns: Vec<Column>) -> Self {
-        let mut first_units = vec![0];
+    pub(super) fn new(columns: Vec<Column>) -> Result<Self, DataError> {
+        let (mut first_units, mut first_terms) = (vec![0], vec![0]);
         for (index, column) in columns.iter().enumerate() {
             first_units.push(first_units[index] + column.coding.units());
+            first_terms.push(first_terms[index] + column.coding.terms());
+            if let Coding::Factor(factor) = &column.coding {
+                let rows = match factor
+                    .parent
+                    .map(|parent| columns[..index].get(parent).map(|parent| &parent.coding))
+                {
+                    None => Some(1),
+                    Some(Some(Coding::Factor(parent))) => Some(parent.levels.len()),
+                    Some(_) => None,
+                };
+                let count = factor.probabilities.len();
+                let fits = rows.is_some_and(|rows| count == rows * factor.levels.len());
+                Rules(&column.name).require(
+                    fits,
+                    "number of probabilities",
+                    count as f64,
+                    "its levels times those of its parent, an earlier factor",
+                )?;
+            }
         }
-        Self { columns, first_units }
+        if first_units[columns.len()] == 0 {
+            return Err(DataError::OnlyInputs);
+        }
+        let inputs = (0..columns.len()).filter(|&column| columns[column].coding.terms() > 0).collect();
+        Ok(Self { columns, first_units, first_terms, inputs })
     }
 
     /// The columns.
@@ -42,7 +70,26 @@ impl Schema {
             .ok_or_else(|| DataError::NoSuchColumn { column: name.into() })
     }
 
-    /// The number of visible units: one for each column, but one for each level of a categorical column.
+    /// The columns that act on the visible units and have none of their own.
+    pub(crate) fn inputs(&self) -> &[usize] {
+        &self.inputs
+    }
+
+    pub(crate) fn terms(&self) -> usize {
+        self.first_terms[self.columns.len()]
+    }
+
+    pub(crate) fn terms_of(&self, column: usize) -> Range<usize> {
+        self.first_terms[column]..self.first_terms[column + 1]
+    }
+
+    /// The categories that act as inputs do, but are modelled.
+    pub(crate) fn modelled_factors(&self) -> impl Iterator<Item = usize> + '_ {
+        self.inputs().iter().copied().filter(|&column| !self.columns[column].kind().is_input())
+    }
+
+    /// The number of visible units: one for each column, but one for each level of a categorical column, and
+    /// none for an input or a category that acts as one.
     pub fn visible_units(&self) -> usize {
         self.first_units[self.columns.len()]
     }
@@ -71,13 +118,6 @@ impl Schema {
         })
     }
 
-    /// The values that rows of visible states show.
-    pub(crate) fn values(&self, states: &[f64], rows: usize) -> DMatrix<f64> {
-        DMatrix::from_fn(rows, self.columns.len(), |row, column| {
-            self.columns[column].coding.value(|unit| states[(self.first_units[column] + unit) * rows + row])
-        })
-    }
-
     /// The first way in which another schema differs, in words.
     pub(crate) fn difference(&self, other: &Self) -> Option<String> {
         if self.columns.len() != other.columns.len() {
@@ -97,9 +137,17 @@ impl Schema {
     }
 
     pub(crate) fn check(&self, rows: &DMatrix<f64>) -> Result<(), DataError> {
+        self.check_cells(rows, Column::check)
+    }
+
+    fn check_cells(
+        &self,
+        rows: &DMatrix<f64>,
+        check: fn(&Column, usize, f64) -> Result<(), DataError>,
+    ) -> Result<(), DataError> {
         self.check_width(rows)?;
         let check = |(column, cells): (&Column, &[f64])| {
-            cells.iter().enumerate().try_for_each(|(row, &value)| column.check(row, value))
+            cells.iter().enumerate().try_for_each(|(row, &value)| check(column, row, value))
         };
         parallel::try_each(
             self.columns.iter().zip(rows.as_slice().chunks(rows.nrows().max(1))),
@@ -120,13 +168,14 @@ pub trait Rows {
     /// The rows as checked numbers, in the schema's column order.
     ///
     /// # Errors
-    /// If a column is absent or of the wrong type, or a cell holds what its column cannot.
+    /// If a column is absent or of the wrong type, a label is unknown, a number is beyond ±1e150, or a numeric
+    /// input is missing. Any other value that a column cannot hold is [set aside](Column::sets_aside).
     fn conform(&self, schema: &Schema) -> Result<Arc<DMatrix<f64>>, DataError>;
 }
 
 impl Rows for DMatrix<f64> {
     fn conform(&self, schema: &Schema) -> Result<Arc<DMatrix<f64>>, DataError> {
-        schema.check(self)?;
+        schema.check_cells(self, Column::check_readable)?;
         Ok(Arc::new(self.clone()))
     }
 }
@@ -142,7 +191,7 @@ impl Rows for Table {
             cells.extend(column.encode(values)?);
         }
         let matrix = DMatrix::from_vec(self.rows(), schema.columns.len(), cells);
-        schema.check(&matrix)?;
+        schema.check_cells(&matrix, Column::check_readable)?;
         Ok(Arc::new(matrix))
     }
 }

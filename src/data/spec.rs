@@ -1,5 +1,7 @@
 //! What a caller can declare about a column.
 
+use super::Range;
+
 /// What sort of values a column holds.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -22,26 +24,32 @@ pub enum ColumnKind {
     Ordinal,
     /// Two levels.
     Binary,
-    /// Unordered levels, each with a visible unit of its own.
+    /// Unordered levels, each with a visible unit of its own. Over 12 levels that are not declared get no
+    /// units, and act on the other columns as those of a [`CategoricalInput`](Self::CategoricalInput) do.
     Categorical,
+    /// Numbers that are conditioned on and not modelled, with a linear effect on every visible unit. None may be missing.
+    NumericInput,
+    /// Levels that are conditioned on and not modelled, with partially pooled effects on every visible unit.
+    /// A missing one is inferred.
+    CategoricalInput,
 }
 
 impl ColumnKind {
     pub(super) fn has_levels(self) -> bool {
-        matches!(self, Self::Ordinal | Self::Binary | Self::Categorical)
+        matches!(self, Self::Ordinal | Self::Binary | Self::Categorical | Self::CategoricalInput)
     }
 
-    /// Its bounds, or these ends where they are tighter.
-    pub(super) fn fenced(self, (lower, upper): (f64, f64)) -> (f64, f64) {
-        (self.bounds().0.max(lower), self.bounds().1.min(upper))
+    /// Whether columns of this kind are conditioned on, and so are no part of a density.
+    pub fn is_input(self) -> bool {
+        matches!(self, Self::NumericInput | Self::CategoricalInput)
     }
 
     /// The least and greatest value of a kind without levels.
-    pub(super) fn bounds(self) -> (f64, f64) {
+    pub(super) fn bounds(self) -> Range {
         match self {
-            Self::Bounded { lower, upper } => (lower, upper),
-            Self::Positive | Self::Count => (0.0, f64::INFINITY),
-            _ => (f64::NEG_INFINITY, f64::INFINITY),
+            Self::Bounded { lower, upper } => Range { lower, upper },
+            Self::Positive | Self::Count => Range { lower: 0.0, ..Range::ALL },
+            _ => Range::ALL,
         }
     }
 }
@@ -56,6 +64,8 @@ impl std::fmt::Display for ColumnKind {
             Self::Ordinal => "ordinal",
             Self::Binary => "binary",
             Self::Categorical => "categorical",
+            Self::NumericInput => "numeric input",
+            Self::CategoricalInput => "categorical input",
         })
     }
 }

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::coding::{Coding, LARGEST_VALUE, Measure};
-use super::{Column, ColumnKind, DataError};
+use super::measure::LARGEST_VALUE;
+use super::scale::Scale;
+use super::{Coding, Column, ColumnKind, DataError, Factor, Measure, Range};
 
 const MOST_LEVELS: usize = 1_000;
 /// A standard normal state never gets this far.
@@ -17,14 +18,25 @@ impl Column {
     pub(super) fn validated(self) -> Result<Self, DataError> {
         let (rules, levels) = (Rules(&self.name), self.levels());
         match (&self.coding, self.kind) {
-            (Coding::Measure(measure), kind) if !kind.has_levels() => rules.measure(kind, measure)?,
+            (Coding::Measure(measure), kind) if !kind.has_levels() && !kind.is_input() => {
+                rules.measure(kind, measure)?
+            }
             (Coding::Ordered { cuts, .. }, ColumnKind::Ordinal | ColumnKind::Binary) => {
                 rules.levels(self.kind, levels)?;
                 rules.cuts(cuts, levels.len())?;
             }
             (Coding::Unordered { .. }, ColumnKind::Categorical) => rules.levels(self.kind, levels)?,
+            (Coding::Factor(factor), ColumnKind::Categorical | ColumnKind::CategoricalInput) => {
+                rules.levels(self.kind, levels)?;
+                rules.probabilities(factor)?;
+            }
+            (&Coding::Covariate { center, spread }, ColumnKind::NumericInput) => {
+                rules.finite("center", center)?;
+                rules.positive("spread", spread)?;
+            }
             _ => return Err(DataError::WrongType { column: self.name, expected: "values of its own kind" }),
         }
+        rules.range("upper fence", self.fences)?;
         if !self.labels.is_empty() {
             rules.labels(&self.labels, levels)?;
         }
@@ -33,7 +45,7 @@ impl Column {
 }
 
 impl Rules<'_> {
-    fn require(
+    pub fn require(
         self,
         holds: bool,
         setting: &'static str,
@@ -92,15 +104,51 @@ impl Rules<'_> {
         self.increasing("cut", cuts)
     }
 
-    fn measure(self, kind: ColumnKind, measure: &Measure) -> Result<(), DataError> {
-        let &Measure { warp, center, spread, step, origin, bounds: (lower, upper) } = measure;
-        self.bounds(kind)?;
+    fn range(self, setting: &'static str, Range { lower, upper }: Range) -> Result<(), DataError> {
         let has_room = lower < upper.min(LARGEST_VALUE) && upper > -LARGEST_VALUE;
-        self.require(has_room, "upper fence", upper, "above the lower, with room within ±1e150")?;
-        [warp.pivot, center].into_iter().try_for_each(|center| self.finite("center", center))?;
-        [warp.knee, spread].into_iter().try_for_each(|spread| self.positive("spread", spread))?;
-        self.finite("origin", origin)?;
+        self.require(has_room, setting, upper, "above the lower, with room within ±1e150")
+    }
+
+    fn probabilities(self, factor: &Factor) -> Result<(), DataError> {
+        factor.probabilities.iter().try_for_each(|&share| self.positive("probability of a level", share))?;
+        let mut totals = factor.probabilities.chunks(factor.levels.len()).map(|row| row.iter().sum::<f64>());
+        totals.try_for_each(|total| self.require((total - 1.0).abs() < 1e-6, "total probability", total, "1"))
+    }
+
+    fn measure(self, kind: ColumnKind, measure: &Measure) -> Result<(), DataError> {
+        self.bounds(kind)?;
+        self.range("upper bound", measure.bounds)?;
+        self.scale(&measure.scale)?;
+        self.increasing("atom", &measure.atoms)?;
+        self.finite("origin", measure.grid.origin)?;
+        let step = measure.grid.step;
         self.require((0.0..=2.0 * LARGEST_VALUE).contains(&step), "step", step, "positive and at most 2e150")
+    }
+
+    fn scale(self, scale: &Scale) -> Result<(), DataError> {
+        let spreads = match scale {
+            Scale::Warp(warp) => {
+                [warp.pivot, warp.center].into_iter().try_for_each(|center| self.finite("center", center))?;
+                [warp.knee, warp.spread]
+            }
+            Scale::Spline(spline) => {
+                for knot in &spline.knots {
+                    self.finite("center", knot.value)?;
+                    self.require(
+                        knot.state.abs() <= FARTHEST_CUT,
+                        "state of a knot",
+                        knot.state,
+                        "within ±40",
+                    )?;
+                }
+                for pair in spline.knots.windows(2) {
+                    let rises = pair[0].state < pair[1].state && pair[0].value <= pair[1].value;
+                    self.require(rises, "knot", pair[1].value, "above the one before")?;
+                }
+                spline.tail_slopes()
+            }
+        };
+        spreads.into_iter().try_for_each(|spread| self.positive("spread", spread))
     }
 
     /// Labels stand for the levels 0, 1 and so on.

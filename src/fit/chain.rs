@@ -2,13 +2,15 @@
 
 use std::time::Instant;
 
+use rand::SeedableRng;
+
 use super::thinning::{Due, evenly};
 use super::{Budget, Fit};
 use crate::diagnostics::Trace;
 use crate::error::Result;
 use crate::math::parallel::Stream;
 use crate::net::DeepBeliefNet;
-use crate::posterior::Posterior;
+use crate::posterior::{Posterior, TrainingFills};
 use crate::prior::StructurePrior;
 use crate::sampler::{Phase, Report, Sampler};
 use crate::unit::UnitActivation;
@@ -16,6 +18,8 @@ use crate::unit::UnitActivation;
 /// The most entries in a chain's trace, and the fewest sweeps between them: each costs a pass over the rows.
 const TRACE_ENTRIES: usize = 400;
 const TRACE_GAP: u64 = 4;
+/// The sweeps between readouts of the missing cells. Closer ones cost more than they add.
+const READOUT_GAP: u64 = 4;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Chain<P, A, S> {
@@ -32,6 +36,7 @@ pub(crate) struct Chain<P, A, S> {
     pub report: Report,
     pub kept: Posterior<A>,
     pub trace: Trace,
+    pub fills: TrainingFills,
 }
 
 impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
@@ -47,6 +52,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
             report: Report::default(),
             kept: Posterior::new(),
             trace: Trace::new(),
+            fills: TrainingFills::default(),
         }
     }
 
@@ -66,17 +72,17 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
         self.progress(budget, seconds) >= 1.0 && !self.kept.is_empty()
     }
 
-    /// Sweeps at least once, and on until it is done or `until` has come. It is to keep `draws`
-    /// in all, and `clock` gives the run's seconds.
+    /// Sweeps at least once, and on until it is done or `until` has come. It is one of so many
+    /// `chains`, and `clock` gives the run's seconds.
     pub fn advance(
         &mut self,
         fit: &Fit,
-        draws: usize,
+        chains: usize,
         until: Instant,
         clock: impl Fn() -> f64,
     ) -> Result<()> {
         while !self.is_done(fit.budget, clock()) {
-            self.sweep(fit, draws, &clock)?;
+            self.sweep(fit, chains, &clock)?;
             if Instant::now() >= until {
                 break;
             }
@@ -84,7 +90,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
         Ok(())
     }
 
-    fn sweep(&mut self, fit: &Fit, draws: usize, clock: impl Fn() -> f64) -> Result<()> {
+    fn sweep(&mut self, fit: &Fit, chains: usize, clock: impl Fn() -> f64) -> Result<()> {
         let warmed =
             if self.sweeps == 0 { 0.0 } else { self.progress(fit.budget, clock()) } / fit.warm_up_share;
         let is_last = fit.budget == Budget::Sweeps(self.sweeps + 1);
@@ -101,12 +107,16 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
             self.discarded_sweeps += 1;
             return Ok(());
         }
-        let (draws, entries) = self.due(fit, draws);
+        let (draws, entries) = self.due(fit, fit.draws.div_ceil(chains));
         if draws.takes_latest {
             self.kept.keep(&self.net)?;
         }
         if entries.takes_latest {
             self.trace.record(self.net.trace_values());
+        }
+        if self.exact_sweeps.is_multiple_of(READOUT_GAP) {
+            let is_second_half = 2.0 * self.progress(fit.budget, clock()) > 1.0 + fit.warm_up_share;
+            self.fills.read(&self.net, self.rng.clone().fork(), chains, is_second_half);
         }
         if let Budget::Time(_) = fit.budget {
             self.thin(1.0, draws.most, entries.most);
@@ -136,6 +146,10 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
         self.discarded_sweeps = self.exact_sweeps.saturating_sub(remaining);
         let (draws, entries) = self.due(fit, draws);
         self.thin(share, draws.most, entries.most);
+        // Sums cannot be thinned. If most of them stand, too few sweeps may be left to make new ones.
+        if share < 0.5 {
+            self.fills = TrainingFills::default();
+        }
     }
 
     /// Keeps at most so many of the latest `share` of the draws and of the trace.

@@ -10,7 +10,7 @@ use crate::diagnostics::{Summary, Trace};
 use crate::error::{Error, Result};
 use crate::math::parallel::{self, Stream};
 use crate::net::DeepBeliefNet;
-use crate::posterior::Posterior;
+use crate::posterior::{Imputation, Posterior, TrainingFills};
 use crate::prior::{CascadingIbp, StructurePrior};
 use crate::sampler::{KernelStatistics, Report, Sampler, Sweep};
 use crate::unit::{Activation, UnitActivation};
@@ -51,13 +51,13 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Send> Run<P, A, 
     /// # Errors
     /// If a kernel fails. The run can go on.
     pub fn advance(&mut self) -> Result<bool> {
-        let (start, before, fit, draws) = (Instant::now(), self.elapsed, &self.fit, self.draws_per_chain());
+        let (start, before, fit, chains) = (Instant::now(), self.elapsed, &self.fit, self.chains.len());
         let clock = || (before + start.elapsed()).as_secs_f64();
         // Chains that share a thread take turns, and all need theirs within a short budget.
         let turns = self.chains.len().div_ceil(parallel::threads()) as u32;
         let slice = if let Budget::Time(time) = fit.budget { SLICE.min(time / 16) } else { SLICE } / turns;
         let result = parallel::try_each(self.chains.iter_mut(), usize::MAX, |chain| {
-            chain.advance(fit, draws, Instant::now() + slice, clock)
+            chain.advance(fit, chains, Instant::now() + slice, clock)
         });
         self.elapsed += start.elapsed();
         result.map(|()| !self.is_done())
@@ -162,6 +162,17 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Send> Run<P, A, 
         let mut posterior = Posterior::new();
         self.chains.iter().try_for_each(|chain| posterior.merge(&chain.posterior(self.draws_per_chain())))?;
         if posterior.is_empty() { Err(Error::NoDraws) } else { Ok(posterior) }
+    }
+
+    /// The training rows' missing cells, with central intervals of this probability. The chains read them at every
+    /// fourth sweep after warm-up, so this costs no inference.
+    ///
+    /// # Errors
+    /// If the coverage is not between 0 and 1, or there have been under 64 readouts in all, as in a very short run
+    /// or a finished checkpoint of format version 1. [`Posterior::impute`] fills the rows of those.
+    pub fn imputation(&self, coverage: f64) -> Result<Imputation> {
+        let fills: Vec<&TrainingFills> = self.chains.iter().map(|chain| &chain.fills).collect();
+        TrainingFills::imputation(&fills, self.chains[0].net.data(), coverage)
     }
 
     /// Each chain's trace since warm-up, thinned to at most 400 entries and one for every four sweeps.

@@ -15,7 +15,7 @@ use crate::diagnostics::Trace;
 use crate::error::{Error, Result, check};
 use crate::math::parallel::Stream;
 use crate::net::{Builder, NetForm};
-use crate::posterior::{DrawForm, Posterior};
+use crate::posterior::{DrawForm, Posterior, TrainingFills};
 use crate::prior::StructurePrior;
 use crate::sampler::{Report, Sampler};
 use crate::saved::Since2;
@@ -49,6 +49,7 @@ struct ChainForm<'a, P, L> {
     draws: Vec<DrawForm<'a>>,
     trace: Cow<'a, Trace>,
     discarded_sweeps: Since2<u64>,
+    fills: Since2<Cow<'a, TrainingFills>>,
 }
 
 impl<'a, P: StructurePrior, A: UnitActivation> Snapshot<'a, &'a P, Probed<&'a ActivationList<A>>> {
@@ -67,6 +68,7 @@ impl<'a, P: StructurePrior, A: UnitActivation> Snapshot<'a, &'a P, Probed<&'a Ac
                 report: [proposed, accepted, births, deaths, edges_added, edges_removed, limit_hits],
                 draws: chain.kept.draw_forms(),
                 trace: Cow::Borrowed(&chain.trace),
+                fills: Since2(Cow::Borrowed(&chain.fills)),
                 discarded_sweeps: Since2(chain.discarded_sweeps),
             }
         });
@@ -115,8 +117,19 @@ impl<P: StructurePrior + Clone, A: UnitActivation + Clone> LoadedSnapshot<P, A> 
 
 impl<P: StructurePrior, A: UnitActivation + Clone> ChainForm<'_, P, Probed<ActivationList<A>>> {
     fn load<S: Sampler>(self, data: &Dataset, mut sampler: S) -> Result<Chain<P, A, S>> {
-        let Self { net, adaptation, rng, sweeps, exact_sweeps, report, draws, trace, discarded_sweeps } =
-            self;
+        let Self {
+            net,
+            adaptation,
+            rng,
+            sweeps,
+            exact_sweeps,
+            report,
+            draws,
+            trace,
+            discarded_sweeps,
+            fills,
+        } = self;
+        fills.0.check(data)?;
         check::that(sweeps <= MOST_SWEEPS, "a chain's sweeps", sweeps as f64, "at most 2⁵³")?;
         check::that(
             exact_sweeps <= sweeps,
@@ -146,6 +159,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone> ChainForm<'_, P, Probed<Activ
             report,
             kept,
             trace: trace.into_owned(),
+            fills: fills.0.into_owned(),
             ..Chain::new(net, sampler, rng)
         })
     }

@@ -25,7 +25,38 @@ pub(crate) use with_simd;
 #[repr(align(64))]
 pub(crate) struct Lanes(pub [f64; LANES]);
 
+/// The places of the set bits, such as those of [`Wide::lanes_below`].
+#[inline(always)]
+pub(crate) fn lanes_in(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize % LANES);
+        bits &= bits.wrapping_sub(1);
+        lane
+    })
+}
+
 impl Lanes {
+    #[inline(always)]
+    pub const fn splat(value: f64) -> Self {
+        Self([value; LANES])
+    }
+
+    #[inline(always)]
+    pub fn plus(&self, other: &Self) -> Self {
+        Self(std::array::from_fn(|lane| self[lane] + other[lane]))
+    }
+
+    #[inline(always)]
+    pub fn minus(&self, other: &Self) -> Self {
+        Self(std::array::from_fn(|lane| self[lane] - other[lane]))
+    }
+
+    /// Each lane takes the value of lane `sources[lane]`.
+    #[inline(always)]
+    pub fn permute(&mut self, sources: [usize; LANES]) {
+        self.0 = sources.map(|source| self[source]);
+    }
+
     /// Up to [`LANES`] values, padded with zeros.
     #[inline(always)]
     pub fn padded(values: &[f64]) -> Self {
@@ -176,6 +207,67 @@ impl<S: Simd> Wide<S> {
         self.if_below(floor, floor, self)
     }
 
+    /// The smaller value in each lane. A NaN in `self` stays.
+    #[inline(always)]
+    pub fn at_most(self, ceiling: Self) -> Self {
+        ceiling.if_below(self, ceiling, self)
+    }
+
+    #[inline(always)]
+    pub fn abs(self) -> Self {
+        each!(self, i => self.0[i].abs())
+    }
+
+    /// A bit for each lane where `self < bound`.
+    #[inline(always)]
+    pub fn lanes_below(self, bound: Self) -> u64 {
+        let mut bits = 0;
+        for i in 0..VECTORS {
+            bits |= self.0[i].simd_lt(bound.0[i]).to_bitmask() << (8 * i);
+        }
+        bits
+    }
+
+    /// The polynomial with these coefficients, lowest first and even in number.
+    #[inline(always)]
+    pub fn polynomial<const TERMS: usize>(self, coefficients: &[f64; TERMS]) -> Self {
+        // Even and odd terms are summed side by side, which halves the wait for each multiply-add.
+        let square = self * self;
+        let (mut even, mut odd) =
+            (self.constant(coefficients[TERMS - 2]), self.constant(coefficients[TERMS - 1]));
+        for pair in (0..TERMS / 2 - 1).rev() {
+            even = even.mul_add(square, self.constant(coefficients[2 * pair]));
+            odd = odd.mul_add(square, self.constant(coefficients[2 * pair + 1]));
+        }
+        odd.mul_add(self, even)
+    }
+
+    /// The logarithm of positive, normal numbers, to 1e-15.
+    #[inline(always)]
+    pub fn ln(self) -> Self {
+        const ATANH: [f64; 10] = {
+            let (mut terms, mut k) = ([0.0; 10], 0);
+            while k < 10 {
+                terms[k] = 2.0 / (2 * k + 1) as f64;
+                k += 1;
+            }
+            terms
+        };
+        const TWO_TO_52: f64 = (1u64 << 52) as f64;
+
+        // The biased exponent that leaves a fraction from 1/√2 to √2.
+        let (scaled, mut doublings, mut fraction) = (self * std::f64::consts::SQRT_2, self, self);
+        for i in 0..VECTORS {
+            let exponent = scaled.0[i].bitcast::<u64x8<S>>() >> 52u32;
+            doublings.0[i] = (exponent | TWO_TO_52.to_bits()).bitcast();
+            fraction.0[i] =
+                (self.0[i].bitcast::<u64x8<S>>() + 1f64.to_bits() - (exponent << 52u32)).bitcast();
+        }
+        let ratio = (fraction - 1.0) / (fraction + 1.0);
+        (doublings - (TWO_TO_52 + 1023.0))
+            .mul_add(self.constant(std::f64::consts::LN_2), ratio * (ratio * ratio).polynomial(&ATANH))
+    }
+
     #[inline(always)]
     pub fn sum(self) -> f64 {
         let mut total = self.0[0];
@@ -202,21 +294,12 @@ impl<S: Simd> Wide<S> {
             terms
         };
 
-        let top = self.constant(700.0);
-        let x = top.if_below(self, top, self).at_least(self.constant(-700.0));
+        let x = self.at_most(self.constant(700.0)).at_least(self.constant(-700.0));
         let rounded = x.mul_add(self.constant(std::f64::consts::LOG2_E), self.constant(ROUNDER));
         let doublings = rounded - ROUNDER;
         let rest =
             doublings.mul_add(self.constant(-LN_2_TAIL), doublings.mul_add(self.constant(-LN_2_HEAD), x));
-        // Even and odd terms are summed side by side, which halves the wait for each multiply-add.
-        let square = rest * rest;
-        let (mut even, mut odd) = (self.constant(TAYLOR[12]), self.constant(TAYLOR[13]));
-        for pair in (0..6).rev() {
-            even = even.mul_add(square, self.constant(TAYLOR[2 * pair]));
-            odd = odd.mul_add(square, self.constant(TAYLOR[2 * pair + 1]));
-        }
-        let series = odd.mul_add(rest, even);
-        series * each!(self, i => (rounded.0[i].bitcast::<u64x8<S>>() << 52u32).bitcast())
+        rest.polynomial(&TAYLOR) * each!(self, i => (rounded.0[i].bitcast::<u64x8<S>>() << 52u32).bitcast())
     }
 
     /// `self` plus each link's weight times that unit's entry in `block`.
@@ -270,6 +353,16 @@ pub(crate) mod tests {
                 let powers = dispatch!(level, simd => Wide::load(simd, &x).exp().store());
                 for (power, x) in powers.iter().zip(*x) {
                     assert_relative_eq!(*power, x.exp(), epsilon = 0.0, max_relative = 1e-15);
+                }
+            }
+        }
+
+        #[test]
+        fn ln_matches_scalar(x in prop_oneof![lanes(700.0), lanes(2.0)]) {
+            for level in levels() {
+                let logarithms = dispatch!(level, simd => Wide::load(simd, &x.map(f64::exp)).ln().store());
+                for (logarithm, x) in logarithms.iter().zip(*x) {
+                    assert_relative_eq!(*logarithm, x, epsilon = 1e-15, max_relative = 1e-15);
                 }
             }
         }

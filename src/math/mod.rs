@@ -10,3 +10,4 @@ pub(crate) mod path;
 pub(crate) mod relax;
 pub(crate) mod slices;
 pub(crate) mod special;
+pub(crate) mod truncated;

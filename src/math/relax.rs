@@ -5,10 +5,8 @@
 
 use rand::{Rng, RngExt};
 
-use super::{draw, gaussian};
+use super::draw;
 
-/// A cut normal is over-relaxed if its mean is this many deviations inside both ends.
-const ROOM: f64 = 0.5;
 /// Below this shape, a Gamma variable's cube root is too far from normal.
 const LEAST_SHAPE: f64 = 2.0;
 /// An over-relaxed step from far out in a Gamma's tail overshoots 0, so some steps draw afresh.
@@ -34,24 +32,6 @@ impl Relaxation {
     #[inline(always)]
     pub fn normal<R: Rng + ?Sized>(self, current: f64, (mean, deviation): (f64, f64), rng: &mut R) -> f64 {
         mean + self.correlation * (current - mean) + self.jitter * deviation * draw::normal(rng)
-    }
-
-    /// A reversible step on a normal cut to `lower..=upper`. It over-relaxes only where the mean is
-    /// inside with room to spare, which does not depend on `current`.
-    #[inline(always)]
-    pub fn between<R: Rng + ?Sized>(
-        self,
-        current: f64,
-        (mean, deviation): (f64, f64),
-        (lower, upper): (f64, f64),
-        rng: &mut R,
-    ) -> f64 {
-        let room = ROOM * deviation;
-        if lower + room < mean && mean < upper - room {
-            let next = self.normal(current, (mean, deviation), rng);
-            return if lower <= next && next <= upper { next } else { current };
-        }
-        gaussian::draw_between((mean, deviation), (lower, upper), rng)
     }
 
     /// A step that leaves Gamma(`shape`, `rate`), cut to `lowest..=highest`, invariant. It proposes as if the

@@ -62,10 +62,24 @@ pub(crate) fn first_non_finite(x: &[f64]) -> Option<f64> {
     if mean(x).is_finite() { None } else { x.iter().copied().find(|value| !value.is_finite()) }
 }
 
+/// The first index at which the running total of some probabilities passes `share`, or else the last.
+pub(crate) fn quantile_index(probabilities: impl ExactSizeIterator<Item = f64>, share: f64) -> usize {
+    let (last, mut total) = (probabilities.len().saturating_sub(1), 0.0);
+    let passes = |probability: f64| {
+        total += probability;
+        total > share
+    };
+    probabilities.into_iter().position(passes).unwrap_or(last)
+}
+
 /// ln Σ exp, which is −∞ of nothing.
 pub(crate) fn ln_sum_exp(terms: &[f64]) -> f64 {
     let top = terms.iter().copied().fold(f64::NEG_INFINITY, f64::max);
     if top.is_infinite() { top } else { top + terms.iter().map(|term| (term - top).exp()).sum::<f64>().ln() }
+}
+
+pub(crate) fn ln_mean_exp(terms: &[f64]) -> f64 {
+    ln_sum_exp(terms) - (terms.len() as f64).ln()
 }
 
 #[cfg(test)]

@@ -176,6 +176,7 @@ impl<P: StructurePrior, A: UnitActivation> Builder<P, A> {
             frozen: Parts::empty(),
             inverse_temperature: 1.0,
             open_cells: Vec::new(),
+            effects: Default::default(),
             next_id: 0,
             spares: Default::default(),
             staged_rows: Default::default(),

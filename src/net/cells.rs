@@ -1,31 +1,48 @@
 //! The visible cells, for a net that is one block of a larger sampler.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use nalgebra::DMatrix;
 use rand::Rng;
 
 use super::network::add_noise;
-use super::{NetState, Unit};
-use crate::data::{CellDistribution, CellUnits, Constraint, DataError, Rows};
+use super::{Effects, NetState, Parts, Unit};
+use crate::data::{CellDistribution, CellUnits, Coding, DataError, Dataset, Rows};
 use crate::error::{Result, check};
-use crate::math::parallel;
+use crate::math::slices::{add_scaled, mean};
+
+/// How far rounding, or another machine's maths library, may leave a state outside its cell, relative to its size.
+const CELL_TOLERANCE: f64 = 1e-9;
+/// Regressions on the inputs at the start, so that the first hidden units are not built to explain their effects.
+const FIRST_REGRESSIONS: usize = 10;
 
 impl NetState {
     /// The distribution of one cell given its row's hidden states, in the caller's units.
     ///
     /// # Errors
-    /// If there is no such cell.
+    /// If there is no such cell, or its column has no visible unit.
     pub fn cell(&self, row: usize, column: usize) -> Result<CellDistribution<'_>> {
         check::index("row", row, self.rows())?;
         check::index("column", column, self.data.columns().len())?;
+        check::some("the number of a column's visible units", self.data.schema.units_of(column).len())?;
+        Ok(self.cell_under(&self.data, &self.effects, row, column))
+    }
+
+    fn cell_under(
+        &self,
+        data: &Dataset,
+        effects: &Effects,
+        row: usize,
+        column: usize,
+    ) -> CellDistribution<'_> {
         let normal = |index| {
             let mut mean = [0.0];
             self.inputs_of(Unit::new(0, index), row, &mut mean);
-            (mean[0], self.visible_deviation(index))
+            (mean[0] + effects.offset(data, index, row), self.visible_sd(index))
         };
-        let (means, deviations) = self.data.schema.units_of(column).map(normal).unzip();
-        Ok(CellDistribution { column: &self.data.columns()[column], means, deviations })
+        let (means, sds) = self.data.schema.units_of(column).map(normal).unzip();
+        CellDistribution { column: &self.data.columns()[column], means, sds }
     }
 
     /// The log density that other `cells` would have, given the hidden states: the sum of every
@@ -53,17 +70,23 @@ impl NetState {
     pub fn ln_density_of_cells(&self, cells: &DMatrix<f64>) -> Result<f64> {
         let rows = check::length("rows", cells.nrows(), self.rows())?;
         check::length("columns", cells.ncols(), self.data.columns().len())?;
-        cells
-            .iter()
-            .enumerate()
-            .map(|(at, &value)| Ok(self.cell(at % rows, at / rows)?.ln_density(value)))
-            .sum()
+        if self.data.schema.check(cells).is_err() {
+            return Ok(f64::NEG_INFINITY);
+        }
+        let (data, mut effects) = (self.data.with_rows(cells)?, self.effects.clone());
+        effects.observe(&data, 0..rows);
+        let modelled =
+            cells.iter().enumerate().filter(|(at, _)| !self.data.schema.units_of(at / rows).is_empty());
+        let ln_cells = modelled
+            .map(|(at, &value)| self.cell_under(&data, &effects, at % rows, at / rows).ln_density(value));
+        Ok(ln_cells.sum::<f64>() + effects.ln_levels(&data))
     }
 
     /// The cells as the chain now has them: the data, with each missing cell at its present draw.
     pub fn completed_cells(&self) -> DMatrix<f64> {
-        let drawn = self.data.schema.values(&self.layers[0].states, self.rows());
-        self.data.values.zip_map(&drawn, |observed, drawn| if observed.is_nan() { drawn } else { observed })
+        self.data.values.map_with_location(
+            |row, column, value| if value.is_nan() { self.shown(row, column) } else { value },
+        )
     }
 
     /// Replaces one cell, keeping structure, parameters and hidden states. NaN makes it missing.
@@ -78,22 +101,18 @@ impl NetState {
         value: f64,
         rng: &mut R,
     ) -> Result<()> {
-        let cell = self.cell(row, column)?;
-        cell.column.check(row, value)?;
-        let coding = &cell.column.coding;
-        let (constraint, was_open) =
-            (coding.constraint(value), coding.constraint(self.data.values[(row, column)]).is_open());
-        let mut states = cell.means.clone();
-        CellUnits { means: &cell.means, deviations: &cell.deviations }.redraw(constraint, &mut states, rng);
-
-        let rows = self.rows();
-        for (unit, state) in self.data.schema.units_of(column).zip(states) {
-            self.layers[0].states[unit * rows + row] = state;
-            self.open_cells[unit] =
-                self.open_cells[unit] + usize::from(constraint.is_open()) - usize::from(was_open);
+        let own = &self.data.columns()[check::index("column", column, self.data.columns().len())?];
+        own.check(check::index("row", row, self.rows())?, value)?;
+        let [is_open, was_open] =
+            [value, self.data.values[(row, column)]].map(|value| own.constraint(value).is_open());
+        let units = self.data.schema.units_of(column);
+        for open in &mut self.open_cells[units.clone()] {
+            *open = *open + usize::from(is_open) - usize::from(was_open);
         }
         Arc::make_mut(&mut self.data.values)[(row, column)] = value;
-        self.states_changed(0);
+        // An input moves every cell of its row.
+        let columns = if units.is_empty() { 0..self.data.columns().len() } else { column..column + 1 };
+        self.redraw_visible_states(row..row + 1, columns, rng);
         Ok(())
     }
 
@@ -108,84 +127,165 @@ impl NetState {
             return Err(DataError::WrongHeight { column, expected: self.rows(), found: data.rows() }.into());
         }
         self.data = data;
-        self.redraw_visible_states(rng.next_u64());
+        self.redraw_visible_states(0..self.rows(), 0..self.data.columns().len(), rng);
         self.count_open_cells();
         Ok(())
     }
 
     /// Replaces every cell that is not missing by a draw from [`cell`](Self::cell): the posterior
-    /// predictive given the hidden states, and the data step of a Geweke test.
+    /// predictive given the hidden states, and the data step of a Geweke test. Columns without visible units stay.
     pub fn redraw_cells<R: Rng + ?Sized>(&mut self, rng: &mut R) {
         let (rows, mut states) = (self.rows(), std::mem::take(&mut self.layers[0].states));
         for (index, states) in states.chunks_mut(rows).enumerate() {
             self.inputs_of(Unit::new(0, index), 0, states);
-            add_noise(states, self.visible_deviation(index).powi(-2), rng);
+            add_noise(states, self.visible_sd(index).powi(-2), rng);
         }
         self.layers[0].states = states;
         self.read_cells_from_states();
     }
 
-    pub(crate) fn visible_deviation(&self, index: usize) -> f64 {
+    pub(crate) fn visible_sd(&self, index: usize) -> f64 {
         (self.inverse_temperature * self.layers[0].units[index].precision).sqrt().recip()
     }
 
-    fn redraw_visible_states(&mut self, seed: u64) {
-        let (rows, mut states) = (self.rows(), std::mem::take(&mut self.layers[0].states));
-        let mut rng = parallel::stream(seed, 0);
-        for (index, column) in self.data.columns().iter().enumerate() {
-            let units = self.data.schema.units_of(index);
-            let states = &mut states[units.start * rows..units.end * rows];
-            states
-                .chunks_mut(rows)
-                .zip(units.clone())
-                .for_each(|(inputs, unit)| self.inputs_of(Unit::new(0, unit), 0, inputs));
-            let deviations: Vec<f64> = units.map(|unit| self.visible_deviation(unit)).collect();
-            let (mut means, mut drawn) = (deviations.clone(), deviations.clone());
-            for (row, &value) in self.data.cells(index).iter().enumerate() {
-                means.iter_mut().enumerate().for_each(|(unit, mean)| *mean = states[unit * rows + row]);
-                CellUnits { means: &means, deviations: &deviations }.redraw(
-                    column.coding.constraint(value),
-                    &mut drawn,
-                    &mut rng,
-                );
-                drawn.iter().enumerate().for_each(|(unit, &x)| states[unit * rows + row] = x);
+    pub(crate) fn visible_states_are_free(&self, index: usize) -> bool {
+        !self.frozen_in(Unit::new(0, index)).contains(Parts::VISIBLE_STATES)
+    }
+
+    /// A visible unit's state with the inputs' effects added back.
+    pub(crate) fn gross_state(&self, unit: usize, row: usize) -> f64 {
+        self.layers[0].states[unit * self.rows() + row] + self.effects.offset(&self.data, unit, row)
+    }
+
+    /// The value that a cell's states show.
+    fn shown(&self, row: usize, column: usize) -> f64 {
+        match &self.data.columns()[column].coding {
+            Coding::Factor(factor) => factor.levels[usize::from(self.effects.levels[column][row])],
+            coding => {
+                coding.value(|own| self.gross_state(self.data.schema.units_of(column).start + own, row))
             }
         }
-        self.layers[0].states = states;
+    }
+
+    /// The columns that have visible units.
+    fn columns_with_units(&self, columns: Range<usize>) -> Vec<usize> {
+        columns.filter(|&column| !self.data.schema.units_of(column).is_empty()).collect()
+    }
+
+    fn redraw_visible_states<R: Rng + ?Sized>(
+        &mut self,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        rng: &mut R,
+    ) {
+        self.effects.observe(&self.data, rows.clone());
+        let (height, mut stored) = (self.rows(), std::mem::take(&mut self.layers[0].states));
+        for index in self.columns_with_units(columns) {
+            let (column, units) = (&self.data.columns()[index], self.data.schema.units_of(index));
+            let mut means = vec![0.0; units.len() * rows.len()];
+            for (unit, means) in units.clone().zip(means.chunks_mut(rows.len())) {
+                self.inputs_of(Unit::new(0, unit), rows.start, means);
+                self.effects.add_offsets(&self.data, unit, rows.start, means);
+            }
+            let sds: Vec<f64> = units.clone().map(|unit| self.visible_sd(unit)).collect();
+            let (mut own_means, mut drawn) = (sds.clone(), sds.clone());
+            for (at, row) in rows.clone().enumerate() {
+                own_means
+                    .iter_mut()
+                    .zip(means[at..].iter().step_by(rows.len()))
+                    .for_each(|(own, &mean)| *own = mean);
+                CellUnits { means: &own_means, sds: &sds }.redraw(
+                    column.constraint(self.data.cells(index)[row]),
+                    &mut drawn,
+                    rng,
+                );
+                for (unit, &state) in units.clone().zip(&drawn) {
+                    stored[unit * height + row] = state - self.effects.offset(&self.data, unit, row);
+                }
+            }
+        }
+        self.layers[0].states = stored;
         self.states_changed(0);
     }
 
     /// Makes each cell that is not missing show its visible state.
     pub(super) fn read_cells_from_states(&mut self) {
-        let (rows, schema) = (self.rows(), &self.data.schema);
-        let cells = Arc::make_mut(&mut self.data.values).as_mut_slice().chunks_mut(rows);
-        for (index, (column, cells)) in schema.columns().iter().zip(cells).enumerate() {
-            let states = &mut self.layers[0].states[schema.units_of(index).start * rows..];
-            for (row, cell) in cells.iter_mut().enumerate().filter(|(_, cell)| !cell.is_nan()) {
-                *cell = column.coding.value(|unit| states[unit * rows + row]);
-                // Rounding can leave the state a hair outside its own cell.
-                match column.coding.constraint(*cell) {
-                    Constraint::Point(x) => states[row] = x,
-                    Constraint::Between(lower, upper) => states[row] = states[row].max(lower).min(upper),
-                    Constraint::Missing | Constraint::Winner(_) => {}
-                }
-            }
-        }
+        self.show_states(self.columns_with_units(0..self.data.columns().len()));
+        // Rounding can leave a state a hair outside its own cell.
+        self.nudge_states_into_cells();
         self.count_open_cells();
         self.states_changed(0);
     }
 
-    pub(super) fn plain_visible_states(&self) -> Vec<f64> {
-        let mut states = Vec::with_capacity(self.rows() * self.data.schema.visible_units());
-        for (index, column) in self.data.columns().iter().enumerate() {
+    fn show_states(&mut self, columns: impl IntoIterator<Item = usize>) {
+        for column in columns {
+            for row in 0..self.rows() {
+                let shown = self.shown(row, column);
+                let cell = &mut Arc::make_mut(&mut self.data.values)[(row, column)];
+                if !cell.is_nan() && !shown.is_nan() {
+                    *cell = shown;
+                }
+            }
+        }
+    }
+
+    /// Effects and factors' levels from their prior.
+    pub(super) fn draw_inputs(&mut self, rng: &mut dyn Rng) {
+        self.effects = Effects::draw(&self.data, rng);
+        self.show_states(self.data.schema.inputs().to_vec());
+    }
+
+    /// Moves each state that is just outside its cell to the edge.
+    pub(super) fn nudge_states_into_cells(&mut self) {
+        let rows = self.rows();
+        for index in self.columns_with_units(0..self.data.columns().len()) {
+            let unit = self.data.schema.units_of(index).start;
+            for (row, &value) in self.data.cells(index).iter().enumerate() {
+                let state = self.gross_state(unit, row);
+                let inside = self.data.columns()[index].constraint(value).nearest(state);
+                // With inputs, states are never exact, and a loaded chain must go on as it was saved.
+                if (inside - state).abs() <= CELL_TOLERANCE * (1.0 + state.abs())
+                    && self.effects.table.is_empty()
+                {
+                    self.layers[0].states[unit * rows + row] = inside;
+                }
+            }
+        }
+    }
+
+    pub(super) fn visible_states_meet_cells(&self) -> bool {
+        let tolerance = if self.effects.table.is_empty() { 0.0 } else { CELL_TOLERANCE };
+        self.data.columns().iter().enumerate().all(|(index, column)| {
+            let units = self.data.schema.units_of(index);
+            self.data.cells(index).iter().enumerate().all(|(row, &value)| {
+                column.constraint(value).is_met(
+                    units.len(),
+                    |own| self.gross_state(units.start + own, row),
+                    tolerance,
+                )
+            })
+        })
+    }
+
+    /// Plain states that meet the cells, net of first effects.
+    pub(super) fn start_visible_states(&mut self, rng: &mut dyn Rng) -> Vec<f64> {
+        let (rows, data) = (self.rows(), &self.data);
+        let mut states = Vec::with_capacity(rows * data.schema.visible_units());
+        for (index, column) in data.columns().iter().enumerate() {
             for unit in 0..column.coding.units() {
                 states.extend(
-                    self.data
-                        .cells(index)
-                        .iter()
-                        .map(|&value| column.coding.constraint(value).plain_state(unit)),
+                    data.cells(index).iter().map(|&value| column.constraint(value).plain_state(unit)),
                 );
             }
+        }
+        self.effects = Effects::none(data, rng);
+        self.effects.observe(data, 0..rows);
+        for (mut effects, states) in self.effects.by_unit(data).zip(states.chunks_mut(rows)) {
+            let center = mean(states);
+            let mut residuals: Vec<f64> = states.iter().map(|state| state - center).collect();
+            add_scaled(states, -1.0, &residuals);
+            (0..FIRST_REGRESSIONS).for_each(|_| effects.regress(&mut residuals, 1.0, true, rng));
+            add_scaled(states, 1.0, &residuals);
         }
         states
     }
@@ -196,12 +296,8 @@ impl NetState {
 
     pub(super) fn open_cell_counts(&self) -> Vec<usize> {
         let of_column = |(index, column): (usize, &crate::data::Column)| {
-            let open = self
-                .data
-                .cells(index)
-                .iter()
-                .filter(|&&value| column.coding.constraint(value).is_open())
-                .count();
+            let open =
+                self.data.cells(index).iter().filter(|&&value| column.constraint(value).is_open()).count();
             std::iter::repeat_n(open, column.coding.units())
         };
         self.data.columns().iter().enumerate().flat_map(of_column).collect()

@@ -77,7 +77,11 @@ impl NetState {
     fn ln_joint_tempered(&self, power: f64) -> f64 {
         let parameters: f64 = self.units().map(|unit| self.ln_parameters(unit)).sum();
         let states: f64 = (0..=self.depth()).map(|layer| self.ln_layer_states(layer, power)).sum();
-        parameters + states + self.ln_structure() + self.ln_hyperparameters()
+        parameters
+            + states
+            + self.ln_structure()
+            + self.ln_hyperparameters()
+            + self.effects.ln_density(&self.data)
     }
 
     fn ln_layer_states(&self, layer: usize, visible_power: f64) -> f64 {

@@ -25,7 +25,7 @@ impl NetState {
             None => vec![vec![plain; self.data.schema.visible_units()]],
         });
         let mut states = simulate(&layers, 1, self.model.activations(), self.rows(), rng.next_u64())?;
-        states[0] = self.plain_visible_states();
+        states[0] = self.start_visible_states(rng);
         self.model.prior_mut().close_layers(0);
         self.replace_all(layers, states, rng)
     }
@@ -63,6 +63,7 @@ impl NetState {
             }
         };
         let states = simulate(&layers, 0, self.model.activations(), self.rows(), rng.next_u64())?;
+        self.draw_inputs(rng);
         self.install(layers, states)?;
         self.read_cells_from_states();
         Ok(())

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use super::network::{check_layers, outputs_of, structure_of};
 use super::{Hyper, NetState, Unit, UnitParameters};
-use crate::data::Constraint;
 use crate::error::{Error, Result, check};
 use crate::prior::ChildCounts;
 
@@ -67,7 +66,8 @@ impl NetState {
             require(self.moments_are_sound(index), "the Gram matrices are stale")?;
         }
         self.units().try_for_each(|unit| unit.all_finite("state", self.states_of(unit)))?;
-        self.check_visible_states()
+        self.effects.check(&self.data)?;
+        require(self.visible_states_meet_cells(), "a visible state does not match its cell")
     }
 
     /// Checks these layers against the data, the prior and the limits. Gives their child counts and number of edges.
@@ -102,22 +102,5 @@ impl NetState {
             });
         }
         Ok((counts, edges))
-    }
-
-    fn check_visible_states(&self) -> Result<()> {
-        for (index, column) in self.data.columns().iter().enumerate() {
-            let units = self.data.schema.units_of(index);
-            for (row, &value) in self.data.cells(index).iter().enumerate() {
-                let state = |unit: usize| self.states_of(Unit::new(0, units.start + unit))[row];
-                let met = match column.coding.constraint(value) {
-                    Constraint::Missing => true,
-                    Constraint::Point(x) => state(0) == x,
-                    Constraint::Between(lower, upper) => (lower..=upper).contains(&state(0)),
-                    Constraint::Winner(winner) => (0..units.len()).all(|unit| state(unit) <= state(winner)),
-                };
-                require(met, "a visible state does not match its cell")?;
-            }
-        }
-        Ok(())
     }
 }

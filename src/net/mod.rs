@@ -7,6 +7,7 @@ mod choices;
 mod density;
 mod density_change;
 mod edit;
+mod effects;
 mod growth;
 mod hyper;
 mod install;
@@ -26,6 +27,9 @@ mod weights;
 pub use builder::Builder;
 pub(crate) use builder::adaptive_model;
 pub use edit::{Edit, NewUnit};
+pub(crate) use effects::Effects;
+#[cfg(feature = "serde")]
+pub(crate) use effects::check_effects;
 pub use hyper::{Hyper, Hyperpriors, LayerPriors, TiedPrior};
 pub(crate) use moments::{Moments, Regressions};
 pub use network::Network;

@@ -15,7 +15,7 @@ bitflags::bitflags! {
         const PRECISIONS = 1 << 3;
         /// The hidden units' states.
         const HIDDEN_STATES = 1 << 4;
-        /// The visible units' states, within what their cells allow.
+        /// The visible units' states, within what their cells allow, with the effects and missing levels of input columns.
         const VISIBLE_STATES = 1 << 5;
         /// The hyperparameters of weights, biases and precisions, in the layers and globally.
         const HYPERPARAMETERS = 1 << 6;

@@ -61,7 +61,7 @@ impl RowBlock {
     /// Gives each lane the states and outputs that lane `sources[lane]` has.
     pub(crate) fn copy_lanes(&mut self, sources: [usize; LANES]) {
         for lanes in self.states.iter_mut().chain(&mut self.outputs).flatten() {
-            *lanes = Lanes(sources.map(|source| lanes[source]));
+            lanes.permute(sources);
         }
     }
 

@@ -5,17 +5,14 @@ use std::borrow::Cow;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{
-    Builder, DeepBeliefNet, Hyper, Hyperpriors, LayerPriors, Link, NetState, Network, Parts, TiedPrior,
+    Builder, DeepBeliefNet, Effects, Hyper, Hyperpriors, LayerPriors, Link, Network, Parts, TiedPrior,
     UnitId, UnitParameters,
 };
-use crate::data::{Constraint, Dataset};
+use crate::data::Dataset;
 use crate::error::{Result, check};
 use crate::prior::{Limits, StructurePrior};
 use crate::saved::{Since2, checked, serde_through};
 use crate::unit::{ActivationList, Probed, UnitActivation};
-
-/// How far another machine's maths library may move the ends of a cell, relative to their size.
-const CELL_TOLERANCE: f64 = 1e-9;
 
 serde_through!(Hyperpriors, HyperpriorsForm::of, HyperpriorsForm::load);
 
@@ -119,6 +116,8 @@ pub(crate) struct NetForm<'a, P, L> {
     layers: Vec<LayerForm<'a>>,
     #[serde(default)]
     has_heavy_tails: Since2<bool>,
+    #[serde(default)]
+    effects: Since2<Cow<'a, Effects>>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -152,6 +151,7 @@ impl<'a, P: StructurePrior, A: UnitActivation> NetForm<'a, &'a P, Probed<&'a Act
             next_id: net.next_id,
             layers: layers.collect(),
             has_heavy_tails: Since2(net.has_heavy_tailed_weights()),
+            effects: Since2(Cow::Borrowed(&net.effects)),
         }
     }
 }
@@ -175,29 +175,11 @@ impl<P: StructurePrior, A: UnitActivation> NetForm<'_, P, Probed<ActivationList<
         net.layers.iter_mut().zip(marks).for_each(|(layer, marks)| (layer.ids, layer.frozen) = marks);
         (net.frozen, net.inverse_temperature, net.next_id) =
             (self.frozen, self.inverse_temperature, self.next_id);
+        net.effects = self.effects.0.into_owned();
+        net.effects.check(net.data())?;
         net.nudge_states_into_cells();
         net.validate()?;
         check::finite("the joint log density", net.ln_joint()).map(|_| net)
-    }
-}
-
-impl NetState {
-    /// Changes nothing on the machine that saved the net.
-    fn nudge_states_into_cells(&mut self) {
-        let (rows, data) = (self.rows(), &self.data);
-        for (index, column) in data.columns().iter().enumerate() {
-            let states = &mut self.layers[0].states[data.schema.units_of(index).start * rows..];
-            for (state, &value) in states.iter_mut().zip(data.cells(index)) {
-                let inside = match column.coding.constraint(value) {
-                    Constraint::Point(x) => x,
-                    Constraint::Between(lower, upper) => state.max(lower).min(upper),
-                    Constraint::Missing | Constraint::Winner(_) => continue,
-                };
-                if (inside - *state).abs() <= CELL_TOLERANCE * (1.0 + state.abs()) {
-                    *state = inside;
-                }
-            }
-        }
     }
 }
 

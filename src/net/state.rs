@@ -7,7 +7,7 @@ use nalgebra::DMatrixView;
 use super::change::Spares;
 use super::hyper::Hyperparameters;
 use super::network::structure_of;
-use super::{Hyperpriors, LayerPriors, Moments, Parts, Unit, UnitId, UnitParameters};
+use super::{Effects, Hyperpriors, LayerPriors, Moments, Parts, Unit, UnitId, UnitParameters};
 use crate::data::Dataset;
 use crate::error::{Result, check};
 use crate::math::lanes::Lanes;
@@ -55,6 +55,7 @@ pub struct NetState<M: ?Sized = dyn Model> {
     pub(crate) inverse_temperature: f64,
     /// For each visible unit, the cells that let its state run off to infinity.
     pub(crate) open_cells: Vec<usize>,
+    pub(crate) effects: Effects,
     pub(crate) next_id: u64,
     pub(super) spares: Scratch<Spares>,
     pub(super) staged_rows: Scratch<Vec<Lanes>>,
@@ -155,7 +156,8 @@ impl NetState {
             .find_map(|layer| Some(Unit::new(layer, self.ids(layer).iter().position(|&own| own == id)?)))
     }
 
-    /// A layer's states x, with a row for each observation and a column for each unit.
+    /// A layer's states x, with a row for each observation and a column for each unit. Visible states are
+    /// net of the effects of any [input columns](crate::data::ColumnKind::CategoricalInput).
     pub fn states(&self, layer: usize) -> DMatrixView<'_, f64> {
         self.matrix(&self.stored(layer).states)
     }

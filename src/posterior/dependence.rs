@@ -8,6 +8,7 @@ use super::query::check_size;
 use super::{Draw, Query};
 use crate::error::{Result, check};
 use crate::math::components::product;
+use crate::math::parallel;
 use crate::math::slices::mean_and_variance;
 use crate::net::{outputs_of, simulate};
 
@@ -15,11 +16,19 @@ use crate::net::{outputs_of, simulate};
 const SIMULATED_ROWS: usize = 8_192;
 const FEWEST_ROWS: usize = 256;
 
-/// How some columns depend on each other. Both matrices are symmetric, in the order asked for.
+/// A visible unit's state, or whether a category without units has one level.
+#[derive(Clone, Copy)]
+enum Source {
+    Unit(usize),
+    Level { column: usize, level: usize },
+}
+
+/// How some columns depend on each other, given any input columns. Both matrices are symmetric, in the order asked for.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Dependence {
     /// The posterior probability that two columns share an ancestor. Without one they are independent.
+    /// A category that has no visible units is an ancestor of every column.
     pub shared_ancestor: DMatrix<f64>,
     /// The size of the effect: the correlation of the two columns' visible states, which is about
     /// their rank correlation. A shared ancestor can have a negligible effect, and a dependence that
@@ -37,12 +46,18 @@ impl Query<'_> {
         columns
             .iter()
             .try_for_each(|&column| check::index("column", column, schema.columns().len()).map(drop))?;
-        // Each unit, with the place of its column among those asked for.
-        let units: Vec<(usize, usize)> = columns
-            .iter()
-            .enumerate()
-            .flat_map(|(place, &column)| schema.units_of(column).map(move |unit| (place, unit)))
-            .collect();
+        let factors: Vec<usize> = schema.modelled_factors().collect();
+        let sources = |(place, &column): (usize, &usize)| {
+            let levels = if factors.contains(&column) { schema.terms_of(column).len() } else { 0 };
+            let sources = schema
+                .units_of(column)
+                .map(Source::Unit)
+                .chain((0..levels).map(move |level| Source::Level { column, level }));
+            sources.map(move |source| (place, source))
+        };
+        // Each has the place of its column among those asked for.
+        let units: Vec<(usize, Source)> = columns.iter().enumerate().flat_map(sources).collect();
+        let is_modelled = |place: usize| !schema.columns()[columns[place]].kind().is_input();
         check_size("the number of columns", units.len(), 4 * units.len())?;
 
         let mut shared_ancestor = DMatrix::zeros(columns.len(), columns.len());
@@ -50,9 +65,13 @@ impl Query<'_> {
         for draw in &draws {
             let by_unit = roots(draw);
             let mut by_column = vec![vec![0; by_unit[0].len()]; columns.len()];
-            units.iter().for_each(|&(place, unit)| unite(&mut by_column[place], &by_unit[unit]));
+            for (own, &column) in by_column.iter_mut().zip(columns) {
+                schema.units_of(column).for_each(|unit| unite(own, &by_unit[unit]));
+            }
             let share = |a: usize, b: usize| {
-                a == b || by_column[a].iter().zip(&by_column[b]).any(|(a, b)| a & b != 0)
+                a == b
+                    || (!factors.is_empty() && is_modelled(a) && is_modelled(b))
+                    || by_column[a].iter().zip(&by_column[b]).any(|(a, b)| a & b != 0)
             };
             shared_ancestor += DMatrix::from_fn(columns.len(), columns.len(), |a, b| f64::from(share(a, b)));
 
@@ -82,7 +101,7 @@ impl Query<'_> {
     fn standard_inputs(
         &self,
         draw: &Draw,
-        units: impl Iterator<Item = usize>,
+        sources: impl Iterator<Item = Source>,
         rows: usize,
         seed: u64,
     ) -> Result<Vec<f64>> {
@@ -95,10 +114,25 @@ impl Query<'_> {
             rows,
         )?;
         let (mut all, mut inputs) = (Vec::new(), vec![0.0; rows]);
-        for unit in units.map(|index| &draw.layers[0][index]) {
-            unit.inputs(&outputs, rows, 0, &mut inputs);
+        let model = self.model(draw)?;
+        let levels = model.draw_levels(rows, &mut parallel::stream(seed, 1));
+        for source in sources {
+            let noise = match source {
+                Source::Unit(index) => {
+                    draw.layers[0][index].inputs(&outputs, rows, 0, &mut inputs);
+                    model.add_effects(&levels, index, &mut inputs);
+                    draw.layers[0][index].precision.recip()
+                }
+                Source::Level { column, level } => {
+                    inputs
+                        .iter_mut()
+                        .zip(&levels[column])
+                        .for_each(|(input, &own)| *input = f64::from(own == level));
+                    f64::MIN_POSITIVE
+                }
+            };
             let (mean, variance) = mean_and_variance(&inputs);
-            let scale = (rows as f64 * (variance + unit.precision.recip())).sqrt().recip();
+            let scale = (rows as f64 * (variance + noise)).sqrt().recip();
             all.extend(inputs.iter().map(|input| (input - mean) * scale));
         }
         Ok(all)

@@ -1,37 +1,55 @@
 //! One kept draw.
 
+use std::sync::OnceLock;
+
+use super::inference::{Exemplars, Model};
+use crate::data::Schema;
 use crate::math::lanes::Lanes;
 use crate::net::{NetState, RowBlock, UnitParameters};
 use crate::unit::Activations;
 
 const MOST_EXEMPLARS: usize = 2_048;
 const FEWEST_EXEMPLARS: usize = 16;
-/// Bounds the exemplars' hidden states, which are stored, and their visible inputs, which a query computes.
+/// Bounds the exemplars' hidden states, which are stored, and their visible inputs, which the first query computes and keeps.
 const MOST_HIDDEN_STATES: usize = 1 << 19;
 const MOST_VISIBLE_INPUTS: usize = 1 << 21;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug)]
 pub(crate) struct Draw {
     pub layers: Vec<Vec<UnitParameters>>,
     /// The hidden states of some training rows, one row after another, lowest layer first.
     pub exemplars: Vec<f32>,
+    /// Every input term's effect, for one visible unit after another.
+    pub effects: Vec<f64>,
+    /// Filled by the first query that needs it.
+    pub(super) prepared: OnceLock<Exemplars>,
 }
 
 impl Draw {
-    /// Successive values of `turn` take different rows as exemplars.
-    pub fn of(net: &NetState, turn: usize) -> Self {
+    /// Successive values of `draw_index` take different rows as exemplars.
+    pub fn of(net: &NetState, draw_index: usize) -> Self {
         let (rows, hidden) = (net.rows(), || net.units().filter(|unit| unit.layer > 0));
         let room = (MOST_HIDDEN_STATES / hidden().count().max(1)).min(MOST_VISIBLE_INPUTS / net.width(0));
         let count = room.clamp(FEWEST_EXEMPLARS, MOST_EXEMPLARS).min(rows);
         let columns: Vec<&[f64]> = hidden().map(|unit| net.states_of(unit)).collect();
         let states = |exemplar: usize| {
-            let row = (exemplar * rows / count + turn) % rows;
+            let row = (exemplar * rows / count + draw_index) % rows;
             columns.iter().map(move |states| (states[row] as f32).clamp(f32::MIN, f32::MAX))
         };
         Self {
             layers: net.occupied().iter().map(|layer| layer.units.clone()).collect(),
             exemplars: (0..count).flat_map(states).collect(),
+            effects: net.effects.table.clone(),
+            prepared: OnceLock::new(),
         }
+    }
+
+    pub(super) fn model<'a>(&'a self, schema: &'a Schema, activations: &'a dyn Activations) -> Model<'a> {
+        Model { schema, activations, layers: &self.layers, effects: &self.effects }
+    }
+
+    pub(super) fn exemplars(&self, model: Model<'_>) -> &Exemplars {
+        self.prepared.get_or_init(|| Exemplars::of(model, self))
     }
 
     pub fn width(&self, layer: usize) -> usize {

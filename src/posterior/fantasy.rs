@@ -1,94 +1,104 @@
-//! Rows drawn from the posterior predictive, plain or given some cells.
+//! New rows from the posterior predictive.
 
 use nalgebra::DMatrix;
 use rand::Rng;
 use rand::seq::SliceRandom;
 
-use super::Query;
-use super::exemplars::Exemplars;
-use super::imputation::missing_columns;
+use super::complete::MOST_TRIES;
+use super::inference::Model;
 use super::query::check_size;
-use super::row::{Model, RowChains};
-use crate::data::{Constraint, Rows};
-use crate::error::Result;
-use crate::math::lanes::LANES;
+use super::{Draw, Query};
+use crate::data::{Coding, Schema};
+use crate::error::{Error, Result};
 use crate::math::parallel;
 use crate::net::simulate;
 
+/// Under a rule, rows are drawn at least this many at a time.
+const FEWEST_CANDIDATES: usize = 64;
+
 impl Query<'_> {
     /// `count` new rows from the posterior predictive, each from the top of a net down. A label
-    /// appears as its index, which [`Schema::table`](crate::data::Schema::table) turns back into text.
+    /// appears as its index, which [`Schema::table`] turns back into text.
+    ///
+    /// The rows mix the draws, so a statistic of them varies less than one of a new data set would.
+    /// [`replicates`](Self::replicates) are such data sets.
     ///
     /// # Errors
-    /// If there are no draws, the answer would pass 2³¹ cells, or an activation fails.
+    /// If there are no draws, the model has input columns, the answer would pass 2³¹ cells, an activation fails,
+    /// the rule can hardly be met, or the observer cancels.
     pub fn fantasies<R: Rng + ?Sized>(&self, count: usize, rng: &mut R) -> Result<DMatrix<f64>> {
-        let (schema, mut draws) = self.checked()?;
-        check_size("the number of fantasies", count, schema.visible_units())?;
-        draws.shuffle(rng);
+        let (schema, draws) = self.shuffled_draws(count, rng)?;
         let mut fantasies = DMatrix::zeros(count, schema.columns().len());
-        for (turn, draw) in draws.iter().enumerate().take(count) {
-            let rows = (turn..count).step_by(draws.len());
-            let states = simulate(&draw.layers, 0, self.activations, rows.len(), rng.next_u64())?;
-            let values = schema.values(&states[0], rows.len());
+        for (index, draw) in draws.iter().enumerate().take(count) {
+            let rows = (index..count).step_by(draws.len());
+            let values = self.draw_rows(self.model(draw)?, rows.len(), rng.next_u64())?;
             rows.zip(values.row_iter()).for_each(|(row, values)| fantasies.set_row(row, &values));
+            self.report((index + 1) as f64 / draws.len().min(count) as f64)?;
         }
         Ok(fantasies)
     }
 
-    /// `count` copies of the rows, each with its missing cells drawn jointly given the rest of their
-    /// row: multiple imputations, or fantasies conditional on some cells. Each copy comes from one draw.
+    /// `count` replicated data sets of so many `rows`, each from one draw, as posterior predictive checks need.
     ///
     /// # Errors
-    /// As for [`impute`](Self::impute), and if the answer would pass 2³¹ cells.
-    pub fn complete<R: Rng + ?Sized>(
+    /// As for [`fantasies`](Self::fantasies).
+    pub fn replicates<R: Rng + ?Sized>(
         &self,
-        rows: &impl Rows,
+        rows: usize,
         count: usize,
         rng: &mut R,
     ) -> Result<Vec<DMatrix<f64>>> {
+        let (_, draws) = self.shuffled_draws(rows.max(16).saturating_mul(count), rng)?;
+        let replicate = |(index, draw): (usize, &&Draw)| {
+            self.report(index as f64 / count as f64)?;
+            self.draw_rows(self.model(draw)?, rows, rng.next_u64())
+        };
+        draws.iter().cycle().take(count).enumerate().map(replicate).collect()
+    }
+
+    /// Once it is known that so many rows can be drawn.
+    fn shuffled_draws<R: Rng + ?Sized>(&self, rows: usize, rng: &mut R) -> Result<(&Schema, Vec<&Draw>)> {
         let (schema, mut draws) = self.checked()?;
-        let given = rows.conform(schema)?;
-        check_size("the number of copies", count, given.len().max(16))?;
-        draws.truncate(count);
-        let mut copies = vec![(*given).clone(); count];
-        let incomplete: Vec<usize> =
-            (0..given.nrows()).filter(|&row| missing_columns(&given, row).next().is_some()).collect();
-        for (turn, draw) in draws.iter().enumerate() {
-            let model = Model { schema, activations: self.activations, draw };
-            let exemplars = Exemplars::of(model);
-            let mut own: Vec<_> = copies.iter_mut().skip(turn).step_by(draws.len()).collect();
-            for copies in own.chunks_mut(LANES) {
-                let (seed, wanted) = (rng.next_u64(), copies.len());
-                let cost = incomplete.len().saturating_mul(self.passes * draw.nanoseconds_per_pass());
-                let drawn = parallel::try_map(incomplete.iter(), cost, |&row| {
-                    RowChains::with(
-                        model,
-                        given.row(row).iter().copied(),
-                        parallel::stream(seed, row),
-                        |chains| {
-                            chains.run(&exemplars, self.passes, |_, _| {})?;
-                            // The chains started in order of fit, so they are taken at random.
-                            let lanes = rand::seq::index::sample(&mut chains.rng, LANES, wanted);
-                            let mut values = Vec::new();
-                            for column in missing_columns(&given, row) {
-                                let (cell, rng) = chains.load_cell(column, 1.0);
-                                values.extend(lanes.iter().map(|lane| {
-                                    let (normals, states) = cell.lane(lane);
-                                    normals.redraw(Constraint::Missing, states, rng);
-                                    schema.columns()[column].coding.value(|unit| states[unit])
-                                }));
-                            }
-                            Ok::<_, crate::Error>(values)
-                        },
-                    )
-                })?;
-                for (&row, values) in incomplete.iter().zip(drawn) {
-                    for (column, values) in missing_columns(&given, row).zip(values.chunks(wanted)) {
-                        copies.iter_mut().zip(values).for_each(|(copy, &value)| copy[(row, column)] = value);
-                    }
+        check_size("the number of new rows", rows, schema.visible_units().max(schema.columns().len()))?;
+        if let Some(input) = schema.columns().iter().find(|column| column.kind().is_input()) {
+            return Err(Error::NeedsInputs { column: input.name().into() });
+        }
+        draws.shuffle(rng);
+        Ok((schema, draws))
+    }
+
+    /// Rows that fail the rule are drawn again, which conditions on it exactly.
+    fn draw_rows(&self, model: Model<'_>, count: usize, seed: u64) -> Result<DMatrix<f64>> {
+        let Some(rule) = self.rule else { return simulate_rows(model, count, seed) };
+        let (columns, mut seeds) = (model.schema.columns().len(), parallel::stream(seed, 0));
+        let (mut kept, mut failures) = (Vec::with_capacity(count * columns), 0);
+        while kept.len() < count * columns {
+            let wanted = count - kept.len() / columns;
+            let candidates =
+                simulate_rows(model, wanted.max(FEWEST_CANDIDATES), seeds.next_u64())?.transpose();
+            for row in candidates.as_slice().chunks(columns) {
+                failures = if rule(row) { 0 } else { failures + 1 };
+                if failures == 0 {
+                    kept.extend(row);
+                } else if failures == MOST_TRIES {
+                    return Err(Error::RuleNotMet { row: kept.len() / columns, tries: MOST_TRIES });
                 }
             }
         }
-        Ok(copies)
+        Ok(DMatrix::from_row_slice(count, columns, &kept[..count * columns]))
     }
+}
+
+fn simulate_rows(model: Model<'_>, rows: usize, seed: u64) -> Result<DMatrix<f64>> {
+    let (schema, mut rng) = (model.schema, parallel::stream(seed, 1));
+    let mut states = simulate(model.layers, 0, model.activations, rows, seed)?.swap_remove(0);
+    let levels = model.draw_levels(rows, &mut rng);
+    states
+        .chunks_mut(rows.max(1))
+        .enumerate()
+        .for_each(|(unit, states)| model.add_effects(&levels, unit, states));
+    Ok(DMatrix::from_fn(rows, schema.columns().len(), |row, column| match &schema.columns()[column].coding {
+        Coding::Factor(factor) => factor.levels[levels[column][row]],
+        coding => coding.value(|own| states[(schema.units_of(column).start + own) * rows + row]),
+    }))
 }

@@ -4,18 +4,21 @@ use std::sync::Arc;
 
 use nalgebra::DMatrix;
 
-use super::tally::{likeliest, summary_len};
-use crate::data::{Schema, Table};
+use super::inference::{Predictive, likeliest};
+use crate::data::{Coding, Schema, Table};
+
+/// A cell's summary is its mean, the ends of its interval and its error, and then the probability of each level.
+const SUMMARY_HEAD: usize = 4;
 
 /// The predictive distribution of every missing cell of some rows, in the caller's units.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Imputation {
-    pub(super) schema: Arc<Schema>,
-    pub(super) given: Arc<DMatrix<f64>>,
+    schema: Arc<Schema>,
+    given: Arc<DMatrix<f64>>,
     /// The missing cells' summaries, row by row.
-    pub(super) summaries: Vec<f64>,
+    summaries: Vec<f64>,
     /// Where each row's begin.
-    pub(super) starts: Vec<usize>,
+    starts: Vec<usize>,
 }
 
 /// One missing cell's predictive distribution.
@@ -29,18 +32,44 @@ pub struct FilledCell<'a> {
     /// The one value to fill in: the likeliest level of an ordinal, binary or categorical column,
     /// and otherwise the mean, rounded to the column's step.
     pub value: f64,
-    /// The predictive mean, with values that are far out both for the column and for this cell
-    /// pulled in. A categorical column has none, so this and the next two are its likeliest level.
+    /// The predictive mean. A categorical column has none, so this and the next two are its likeliest level.
     pub mean: f64,
     /// The lower end of the central interval.
     pub lower: f64,
     /// The upper end.
     pub upper: f64,
+    /// The Monte Carlo standard error of the mean, or for a categorical column the root of the summed squared
+    /// errors of its probabilities. It includes what the choice of draws adds.
+    pub error: f64,
     /// The probability of each of the column's [levels](crate::data::Column::levels), if it has any.
     pub probabilities: &'a [f64],
 }
 
 impl Imputation {
+    /// Its incomplete rows are then to be [pushed](Self::push), in order.
+    pub(super) fn of(schema: &Schema, given: Arc<DMatrix<f64>>) -> Self {
+        let mut starts = vec![0];
+        for row in 0..given.nrows() {
+            let lengths = missing_columns(&given, row)
+                .map(|column| SUMMARY_HEAD + schema.columns()[column].levels().len());
+            starts.push(starts[row] + lengths.sum::<usize>());
+        }
+        Self {
+            schema: Arc::new(schema.clone()),
+            summaries: Vec::with_capacity(starts[given.nrows()]),
+            given,
+            starts,
+        }
+    }
+
+    pub(super) fn push<'a>(&mut self, cells: impl Iterator<Item = Predictive<'a>>, coverage: f64) {
+        for cell in cells {
+            let [lower, upper] = cell.interval(coverage);
+            self.summaries
+                .extend([cell.mean(), lower, upper, cell.error()].into_iter().chain(cell.probabilities()));
+        }
+    }
+
     /// The rows with each missing cell at its predictive mean.
     pub fn mean(&self) -> DMatrix<f64> {
         self.filled_by(|cell| cell.mean)
@@ -76,18 +105,35 @@ impl Imputation {
         (row < self.given.nrows()).then(|| self.cells_in(row).find(|cell| cell.column == column))?
     }
 
+    /// The row and column of each given cell that was [set aside](crate::data::Column::sets_aside), column by
+    /// column. Such a cell keeps its value, and played no part in filling its row.
+    pub fn set_aside(&self) -> impl Iterator<Item = (usize, usize)> + '_ {
+        let cells =
+            (0..self.given.ncols()).flat_map(|column| (0..self.given.nrows()).map(move |row| (row, column)));
+        cells.filter(|&(row, column)| self.schema.columns()[column].sets_aside(self.given[(row, column)]))
+    }
+
     fn cells_in(&self, row: usize) -> impl Iterator<Item = FilledCell<'_>> {
         let mut rest = &self.summaries[self.starts[row]..];
         missing_columns(&self.given, row).map(move |column| {
             let coding = &self.schema.columns()[column].coding;
-            let (summary, later) = rest.split_at(summary_len(coding));
+            let (summary, later) = rest.split_at(SUMMARY_HEAD + coding.levels().len());
             rest = later;
-            let (mean, probabilities) = (summary[0], &summary[3..]);
+            let (mean, probabilities) = (summary[0], &summary[SUMMARY_HEAD..]);
             let value = match coding {
-                crate::data::Coding::Measure(measure) => measure.round(mean),
+                Coding::Measure(measure) => measure.round(mean),
                 _ => likeliest(coding.levels(), probabilities),
             };
-            FilledCell { row, column, value, mean, lower: summary[1], upper: summary[2], probabilities }
+            FilledCell {
+                row,
+                column,
+                value,
+                mean,
+                lower: summary[1],
+                upper: summary[2],
+                error: summary[3],
+                probabilities,
+            }
         })
     }
 
@@ -96,6 +142,10 @@ impl Imputation {
         self.cells().for_each(|cell| filled[(cell.row, cell.column)] = value(&cell));
         filled
     }
+}
+
+pub(super) fn incomplete_rows(rows: &DMatrix<f64>) -> Vec<usize> {
+    (0..rows.nrows()).filter(|&row| missing_columns(rows, row).next().is_some()).collect()
 }
 
 pub(super) fn missing_columns(rows: &DMatrix<f64>, row: usize) -> impl Iterator<Item = usize> + '_ {

@@ -1,24 +1,26 @@
 //! Kept draws, and the questions asked of them.
 
+mod anomalies;
+mod complete;
 mod density;
 mod dependence;
 mod draw;
-mod exemplars;
 mod fantasy;
 mod imputation;
 mod impute;
+mod inference;
 mod query;
 mod representative;
-mod row;
 #[cfg(feature = "serde")]
 mod saved;
-mod tally;
+mod training;
 
 use std::sync::Arc;
 
 use nalgebra::DMatrix;
 use rand::Rng;
 
+pub use anomalies::{Anomalies, CellAnomaly};
 pub use density::Estimate;
 pub use dependence::Dependence;
 pub(crate) use draw::Draw;
@@ -27,6 +29,7 @@ pub use query::Query;
 pub use representative::Representative;
 #[cfg(feature = "checkpoint")]
 pub(crate) use saved::DrawForm;
+pub(crate) use training::TrainingFills;
 
 use crate::data::{Rows, Schema};
 use crate::error::{Error, Result};
@@ -202,6 +205,21 @@ impl<A: UnitActivation + Clone> Posterior<A> {
     /// See [`Query::ln_density`].
     pub fn ln_density<R: Rng + ?Sized>(&self, rows: &impl Rows, rng: &mut R) -> Result<Vec<Estimate>> {
         self.query().ln_density(rows, rng)
+    }
+
+    /// See [`Query::replicates`].
+    pub fn replicates<R: Rng + ?Sized>(
+        &self,
+        rows: usize,
+        count: usize,
+        rng: &mut R,
+    ) -> Result<Vec<DMatrix<f64>>> {
+        self.query().replicates(rows, count, rng)
+    }
+
+    /// See [`Query::anomalies`].
+    pub fn anomalies<R: Rng + ?Sized>(&self, rows: &impl Rows, rng: &mut R) -> Result<Anomalies> {
+        self.query().anomalies(rows, rng)
     }
 
     /// See [`Query::dependence`].

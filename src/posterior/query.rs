@@ -1,26 +1,30 @@
 //! The settings that all questions share.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::Draw;
+use super::inference::Model;
 use crate::data::Schema;
 use crate::error::{Error, Result, check};
 use crate::unit::Activations;
 
 const DRAWS: usize = 64;
-const FEWEST_DRAWS: usize = 16;
-/// The work on one row beyond which the default takes fewer draws.
-const ROW_NANOSECONDS: usize = 100_000_000;
-const PASSES: usize = 64;
+const PASSES: usize = 16;
 const MOST_PASSES: usize = 1_000_000;
+/// A mean with this error adds 1% to the squared error of a prediction.
+const TOLERANCE: f64 = 0.1;
 /// Most cells that one answer may hold: 16 GiB of them.
 const MOST_CELLS: usize = 1 << 31;
 
+/// Says whether a row's cells, in the model's order of columns, are allowed.
+pub(super) type Rule<'a> = &'a (dyn Fn(&[f64]) -> bool + Sync);
+
 /// A question to a [`Posterior`](super::Posterior), with its settings.
 ///
-/// For each row and draw, 16 chains over the row's hidden states run side by side. The cost is
-/// rows × draws × passes × edges. Unless there is a time limit, an answer depends only on the
+/// Each row is inferred under one draw after another, until its Monte Carlo error is within the
+/// [`tolerance`](Self::tolerance). Unless there is a time limit, an answer depends only on the rows and the
 /// generator, never on the thread count.
 #[derive(Clone, Copy)]
 #[must_use]
@@ -28,20 +32,23 @@ pub struct Query<'a> {
     schema: Option<&'a Schema>,
     pub(super) activations: &'a dyn Activations,
     all_draws: &'a [Arc<Draw>],
-    most_draws: Option<usize>,
+    most_draws: usize,
     pub(super) passes: usize,
+    pub(super) tolerance: f64,
     pub(super) coverage: f64,
     pub(super) time_limit: Option<Duration>,
+    pub(super) rule: Option<Rule<'a>>,
+    observer: Option<&'a (dyn Fn(f64) -> ControlFlow<()> + Sync)>,
 }
 
 impl std::fmt::Debug for Query<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { most_draws, passes, coverage, time_limit, .. } = self;
-        let mut f = f.debug_struct("Query");
-        f.field("draws", most_draws)
-            .field("passes", passes)
-            .field("coverage", coverage)
-            .field("time_limit", time_limit)
+        f.debug_struct("Query")
+            .field("draws", &self.most_draws)
+            .field("passes", &self.passes)
+            .field("tolerance", &self.tolerance)
+            .field("coverage", &self.coverage)
+            .field("time_limit", &self.time_limit)
             .finish_non_exhaustive()
     }
 }
@@ -56,23 +63,31 @@ impl<'a> Query<'a> {
             schema,
             activations,
             all_draws,
-            most_draws: None,
+            most_draws: DRAWS,
             passes: PASSES,
+            tolerance: TOLERANCE,
             coverage: 0.9,
             time_limit: None,
+            rule: None,
+            observer: None,
         }
     }
 
-    /// Uses at most this many draws, spread over all that were kept. The default is 64. So
-    /// that one row is answered at once, imputations and densities from large nets default to as few as
-    /// 16, unless there is a time limit.
-    pub fn draws(self, most: usize) -> Self {
-        Self { most_draws: Some(most), ..self }
+    /// Uses at most this many draws, spread over all that were kept. The default is 64.
+    pub fn draws(self, most_draws: usize) -> Self {
+        Self { most_draws, ..self }
     }
 
-    /// The passes of each chain over the hidden units, and for a density the annealing steps. The default is 64.
+    /// About how many passes over the hidden units a row first gets under each draw. The default is 16. A row that is
+    /// far from the training rows gets more, and so does one whose error stays large.
     pub fn passes(self, passes: usize) -> Self {
         Self { passes, ..self }
+    }
+
+    /// The Monte Carlo error at which a row is done, as a share of its answer's natural spread: a cell's predictive
+    /// standard deviation, or for the log density of n cells √(n/2), up to 5. The default is 0.1. With 0, every row gets the most effort.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
     }
 
     /// The probability inside an imputation's central intervals. The default is 0.9.
@@ -80,28 +95,55 @@ impl<'a> Query<'a> {
         Self { coverage, ..self }
     }
 
-    /// Lets [`impute`](Self::impute) use fewer passes and draws so as to end in about this time.
+    /// Lets a question about rows use fewer draws, particles and passes so as to end in about this time.
     /// Every row still gets a few passes with one draw.
     pub fn time_limit(self, limit: Duration) -> Self {
         Self { time_limit: Some(limit), ..self }
     }
 
+    /// Shows `observer` the share of the work that is done, often and on the calling thread. If it breaks, the question
+    /// ends with [`Error::Cancelled`].
+    pub fn observer(self, observer: &'a (dyn Fn(f64) -> ControlFlow<()> + Sync)) -> Self {
+        Self { observer: Some(observer), ..self }
+    }
+
+    /// Draws completions, fantasies and replicates given that `rule` holds of each whole row. It sees the cells in the
+    /// model's order of columns, with a label as its index. A row that fails it 2,000 times is an [`Error::RuleNotMet`].
+    pub fn rule(self, rule: &'a (dyn Fn(&[f64]) -> bool + Sync)) -> Self {
+        Self { rule: Some(rule), ..self }
+    }
+
+    pub(super) fn report(&self, progress: f64) -> Result<()> {
+        if self.observer.is_some_and(|observer| observer(progress).is_break()) {
+            Err(Error::Cancelled)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// All that were kept, used or not.
+    pub(super) fn kept_draws(&self) -> usize {
+        self.all_draws.len()
+    }
+
+    pub(super) fn model<'d>(&self, draw: &'d Draw) -> Result<Model<'d>>
+    where
+        'a: 'd,
+    {
+        Ok(draw.model(self.schema.ok_or(Error::NoDraws)?, self.activations))
+    }
+
     /// Checks the settings. Gives the columns, and the draws to use in an order whose every beginning is spread out.
     pub(super) fn checked(&self) -> Result<(&'a Schema, Vec<&'a Draw>)> {
-        let most_draws = self.most_draws.unwrap_or(DRAWS);
-        check::some("the number of draws", most_draws)?;
+        check::some("the number of draws", self.most_draws)?;
+        check::that(self.tolerance >= 0.0, "the tolerance", self.tolerance, "at least 0")?;
         check::that(
             (1..=MOST_PASSES).contains(&self.passes),
             "the number of passes",
             self.passes as f64,
             "from 1 to a million",
         )?;
-        check::that(
-            self.coverage > 0.0 && self.coverage < 1.0,
-            "the coverage",
-            self.coverage,
-            "between 0 and 1",
-        )?;
+        check_coverage(self.coverage)?;
         let schema = self.schema.ok_or(Error::NoDraws)?;
         let mut from_last: Vec<usize> = (0..self.all_draws.len()).collect();
         let golden = |index: usize| (index as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
@@ -109,19 +151,13 @@ impl<'a> Query<'a> {
         // The ranks of a golden-ratio sequence visit the draws with ever finer, even gaps.
         let mut order: Vec<(usize, &Draw)> =
             from_last.into_iter().zip(self.all_draws.iter().rev().map(Arc::as_ref)).collect();
-        order.sort_by_key(|&(turn, _)| turn);
-        Ok((schema, order.into_iter().take(most_draws).map(|(_, draw)| draw).collect()))
+        order.sort_by_key(|&(place, _)| place);
+        Ok((schema, order.into_iter().take(self.most_draws).map(|(_, draw)| draw).collect()))
     }
+}
 
-    /// As [`checked`](Self::checked), for a question that runs chains for every row and draw.
-    pub(super) fn checked_for_chains(&self) -> Result<(&'a Schema, Vec<&'a Draw>)> {
-        let (schema, mut draws) = self.checked()?;
-        if self.most_draws.is_none() && self.time_limit.is_none() {
-            let affordable = ROW_NANOSECONDS / (PASSES * draws[0].nanoseconds_per_pass());
-            draws.truncate(affordable.max(FEWEST_DRAWS));
-        }
-        Ok((schema, draws))
-    }
+pub(super) fn check_coverage(coverage: f64) -> Result<f64> {
+    check::that(coverage > 0.0 && coverage < 1.0, "the coverage", coverage, "between 0 and 1")
 }
 
 /// Refuses an answer of `count` times `cells` cells if it is too large to hold.

@@ -3,9 +3,8 @@
 use nalgebra::DMatrix;
 use rand::Rng;
 
-use super::exemplars::Exemplars;
+use super::inference::{Effort, Model, Particles, Row};
 use super::query::check_size;
-use super::row::{Model, RowChains};
 use super::{Draw, Posterior};
 use crate::data::{Coding, Rows};
 use crate::error::{Error, Result};
@@ -15,7 +14,8 @@ use crate::math::{gaussian, parallel};
 use crate::net::{Network, RowBlock, Unit};
 use crate::unit::{Behaviour, UnitActivation};
 
-const TRANSFORM_PASSES: usize = 64;
+/// One draw is all that a transform has, so it spends much on it.
+const TRANSFORM_EFFORT: Effort = Effort { particles: LANES, passes: 64 };
 
 /// The draw that stands for a posterior. See [`Posterior::representative`].
 ///
@@ -72,9 +72,9 @@ impl<'a, A: UnitActivation + Clone> Representative<'a, A> {
     }
 
     /// Each hidden unit's feature in data space, one a row: the change in every column, in the
-    /// caller's units, when the unit's state goes from one deviation below its mean to one above.
+    /// caller's units, when the unit's state goes from one standard deviation below its mean to one above.
     /// It is averaged over 16 training rows, whose other noises are held. For a categorical column
-    /// it is the share of those rows whose likeliest level changes.
+    /// it is the share of those rows whose likeliest level changes. A column without visible units has 0.
     ///
     /// # Errors
     /// If an activation fails.
@@ -119,31 +119,32 @@ impl<'a, A: UnitActivation + Clone> Representative<'a, A> {
         let model = self.model()?;
         let (given, hidden) = (rows.conform(model.schema)?, self.draw.hidden_units());
         check_size("the number of rows", given.nrows(), hidden)?;
-        let (exemplars, seed) = (Exemplars::of(model), rng.next_u64());
+        let seed = rng.next_u64();
         let mut activations = vec![0.0; given.nrows() * hidden];
-        let cost = given.nrows().saturating_mul(TRANSFORM_PASSES * self.draw.nanoseconds_per_pass());
+        let cost = given.nrows().saturating_mul(TRANSFORM_EFFORT.passes * self.draw.nanoseconds_per_pass());
         parallel::try_each(activations.chunks_mut(hidden.max(1)).enumerate(), cost, |(row, activations)| {
-            RowChains::with(model, given.row(row).iter().copied(), parallel::stream(seed, row), |chains| {
-                let mut looks = 0.0;
-                chains.run(&exemplars, TRANSFORM_PASSES, |chains, _| {
-                    looks += 1.0;
-                    let outputs = chains.block().outputs.iter().flatten();
-                    activations
-                        .iter_mut()
-                        .zip(outputs)
-                        .for_each(|(running, outputs)| *running += (mean(&outputs[..]) - *running) / looks);
-                })
-            })
+            Particles::with(
+                model,
+                &[&Row::of(model.schema, &given, row)],
+                LANES,
+                parallel::stream(seed, row),
+                |particles| {
+                    let mut readouts = 0.0;
+                    particles.sample(self.draw, TRANSFORM_EFFORT, |particles| {
+                        readouts += 1.0;
+                        let outputs = particles.own.block.outputs.iter().flatten();
+                        activations.iter_mut().zip(outputs).for_each(|(running, outputs)| {
+                            *running += (mean(&outputs[..]) - *running) / readouts
+                        });
+                    })
+                },
+            )
         })?;
         Ok(DMatrix::from_row_slice(given.nrows(), hidden, &activations))
     }
 
     fn model(&self) -> Result<Model<'a>> {
-        Ok(Model {
-            schema: self.posterior.schema()?,
-            activations: &self.posterior.activations,
-            draw: self.draw,
-        })
+        Ok(self.draw.model(self.posterior.schema()?, &self.posterior.activations))
     }
 
     fn exemplar_states(&self, place: usize) -> Vec<f64> {
@@ -157,7 +158,7 @@ impl<'a, A: UnitActivation + Clone> Representative<'a, A> {
 
 /// Each column's central value in the rows of `base`, once `unit` is set to `state` and its descendants have followed.
 fn response(model: Model<'_>, base: &RowBlock, unit: Unit, state: f64) -> Result<Vec<Lanes>> {
-    let (layers, mut block) = (&model.draw.layers, base.clone());
+    let (layers, mut block) = (model.layers, base.clone());
     block.states[unit.layer][unit.index].fill(state);
     block.refresh_outputs(model.activations, |layer| &layers[layer]);
     for layer in (1..unit.layer).rev() {
@@ -175,16 +176,17 @@ fn response(model: Model<'_>, base: &RowBlock, unit: Unit, state: f64) -> Result
         Lanes(std::array::from_fn(|lane| match &column.coding {
             Coding::Measure(measure) => measure.unrounded(inputs[first][lane]),
             Coding::Ordered { levels, cuts } => {
-                let chance_above = |cut: &f64| {
+                let probability_above = |cut: &f64| {
                     gaussian::cdf((inputs[first][lane] - cut) * layers[0][first].precision.sqrt())
                 };
                 levels[0]
                     + levels
                         .windows(2)
                         .zip(cuts)
-                        .map(|(pair, cut)| (pair[1] - pair[0]) * chance_above(cut))
+                        .map(|(pair, cut)| (pair[1] - pair[0]) * probability_above(cut))
                         .sum::<f64>()
             }
+            Coding::Factor(_) | Coding::Covariate { .. } => 0.0,
             unordered => unordered.value(|unit| inputs[first + unit][lane]),
         }))
     };

@@ -8,8 +8,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::{Draw, Posterior};
 use crate::data::Schema;
 use crate::error::{Result, check};
-use crate::net::{Unit, UnitParameters, check_layers};
-use crate::saved::checked;
+use crate::net::{Unit, UnitParameters, check_effects, check_layers};
+use crate::saved::{Since2, checked};
 use crate::unit::{ActivationList, Probed, UnitActivation};
 
 /// A query holds each visible unit's input in each exemplar, so a small file could ask for much memory.
@@ -28,11 +28,19 @@ pub(crate) struct DrawForm<'a> {
     layers: Cow<'a, [Vec<UnitParameters>]>,
     /// One row's hidden states after another's, lowest layer first.
     exemplars: Cow<'a, [f32]>,
+    #[serde(default)]
+    effects: Since2<Cow<'a, [f64]>>,
 }
 
 impl DrawForm<'_> {
     fn load(self, schema: &Schema, choices: usize) -> Result<Arc<Draw>> {
-        let draw = Draw { layers: self.layers.into_owned(), exemplars: self.exemplars.into_owned() };
+        let draw = Draw {
+            layers: self.layers.into_owned(),
+            exemplars: self.exemplars.into_owned(),
+            effects: self.effects.0.into_owned(),
+            prepared: Default::default(),
+        };
+        check_effects(&draw.effects, schema)?;
         check_layers(
             &draw.layers.iter().map(Vec::as_slice).collect::<Vec<_>>(),
             (f64::MIN_POSITIVE, f64::MAX),
@@ -60,6 +68,7 @@ impl<A> Posterior<A> {
             .map(|draw| DrawForm {
                 layers: draw.layers.as_slice().into(),
                 exemplars: draw.exemplars.as_slice().into(),
+                effects: Since2(draw.effects.as_slice().into()),
             })
             .collect()
     }

@@ -35,8 +35,8 @@ pub use ridges::Ridges;
 pub use start::WideStart;
 pub use sweep::Sweep;
 pub use unit_types::UnitTypes;
-pub(crate) use visible::CellBuffers;
 pub use visible::VisibleStates;
+pub(crate) use visible::{Cells, LevelConditional, Normals};
 
 use crate::error::Result;
 use crate::net::{NetState, Parts};

@@ -103,6 +103,16 @@ geweke_tests! {
     categorical_cells: 2_000, on(all_of(levels(ColumnKind::Categorical, 3))), Sweep::default();
     missing_cells: 2_500, on(columns(4, &[ColumnSpec::raw(), ColumnSpec::raw()], true)), Sweep::default();
     mixed_cells: 2_000, on(mixed(4)), Sweep::default();
+    cells_with_atoms: 2_500, on(with_atoms()), Sweep::default();
+}
+
+// Inputs, and categories that act as they do.
+geweke_tests! {
+    passed == true;
+    effects_of_inputs: 6_000, on(with_inputs()), VisibleStates::default();
+    sweep_with_inputs: 2_500, on(with_inputs()), Sweep::default();
+    missing_levels: 6_000, on(with_factors()), VisibleStates::default();
+    sweep_with_factors: 2_000, on(with_factors()), Sweep::default();
 }
 
 // Limits that most draws and many proposals break.

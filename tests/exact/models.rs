@@ -59,6 +59,49 @@ pub fn mixed(rows: usize) -> Builder {
     columns(rows, &[bounded(), levels(ColumnKind::Categorical, 3), rounded(1.0)], true)
 }
 
+/// Four rows under the codings of a skewed column with a pile at its floor, and of one with an atom in its middle.
+pub fn with_atoms() -> Builder {
+    let cell = |row: usize, column: usize| match (row % 2, column) {
+        (0, _) => 0.0,
+        (_, 0) => (row as f64 / 20.0).exp(),
+        _ => (row as f64).sin(),
+    };
+    let coded = Dataset::from_matrix(&DMatrix::from_fn(80, 2, cell)).unwrap();
+    assert!(coded.columns().iter().all(|column| column.atoms() == [0.0]));
+    model(coded.with_rows(&DMatrix::zeros(4, 2)).unwrap())
+}
+
+/// A numeric input, a categorical one with gaps, and cells of three kinds.
+pub fn with_inputs() -> Builder {
+    let inputs = [ColumnKind::NumericInput.into(), levels(ColumnKind::CategoricalInput, 3)];
+    let specs =
+        [inputs.as_slice(), &[ColumnSpec::raw(), bounded(), levels(ColumnKind::Categorical, 3)]].concat();
+    let cell = |row: usize, column: usize| {
+        if column > 0 && (row + column) % 3 == 2 { f64::NAN } else { (row % 2) as f64 }
+    };
+    model(
+        Dataset::from_matrix_with(DMatrix::from_fn(5, 5, cell), |column| Some(specs[column].clone()))
+            .unwrap(),
+    )
+}
+
+/// Two categories of 13 levels with gaps, of which the first predicts the second, and an exact and a binary column.
+pub fn with_factors() -> Builder {
+    let specs = [
+        ColumnKind::Categorical.into(),
+        ColumnKind::Categorical.into(),
+        ColumnSpec::raw(),
+        levels(ColumnKind::Binary, 2),
+    ];
+    let cell = |row: usize, column: usize| [row % 13, (row + row / 52) % 13, 0, 0][column] as f64;
+    let coded =
+        Dataset::from_matrix_with(DMatrix::from_fn(78, 4, cell), |column| Some(specs[column].clone()))
+            .unwrap();
+    assert_eq!(coded.schema().visible_units(), 2);
+    let few = DMatrix::from_fn(5, 4, |row, column| if (row + column) % 3 == 0 { f64::NAN } else { 0.0 });
+    model(coded.with_rows(&few).unwrap())
+}
+
 /// Columns in which every state is unbounded.
 pub fn open_cells() -> Builder {
     columns(3, &[levels(ColumnKind::Binary, 2), levels(ColumnKind::Categorical, 3)], true)

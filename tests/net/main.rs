@@ -1,8 +1,15 @@
 //! The net and its posterior, through the public interface.
 
+mod anomalies;
+mod columns;
+mod coverage;
+mod densities;
 mod fits;
+mod inputs;
 mod own_loop;
 mod planted;
 mod queries;
 mod recovery;
+mod settings;
 mod single_units;
+mod support;

@@ -91,14 +91,14 @@ fn log_densities_match_quadrature() -> cibp::Result<()> {
     Ok(())
 }
 
-/// Each tolerance is over five standard errors, counting only the 1,024 independent chains.
+/// Each tolerance is at least five standard errors, counting only the 1,024 independent chains.
 #[test]
 fn imputations_match_quadrature() -> cibp::Result<()> {
     let mut rng = StdRng::seed_from_u64(2);
     let posterior = known_posterior(&mut rng)?;
     let row = [NAN, -0.5, NAN];
     let expect = |g: &dyn Fn(f64) -> f64| integral(row, g) / integral(row, |_| 1.0);
-    let imputation = posterior.impute(&matrix(&[row]), &mut rng)?;
+    let imputation = posterior.query().tolerance(0.0).impute(&matrix(&[row]), &mut rng)?;
     let [exact, binary] = [0, 2].map(|column| imputation.cell(0, column).expect("the cell was missing"));
     assert!(imputation.cell(0, 1).is_none() && imputation.mean()[(0, 1)] == -0.5);
 
@@ -107,7 +107,7 @@ fn imputations_match_quadrature() -> cibp::Result<()> {
     assert_relative_eq!(
         expect(&|u| visible(0, u).cdf(exact.upper) - visible(0, u).cdf(exact.lower)),
         0.9,
-        epsilon = 0.095
+        epsilon = 0.047
     );
     assert_relative_eq!(binary.probabilities[1], expect(&|u| visible(2, u).sf(0.0)), epsilon = 0.035);
     assert_relative_eq!(binary.mean, binary.probabilities[1]);

@@ -50,11 +50,15 @@ fn a_cell_s_density_integrates_to_one_in_the_caller_s_units() -> cibp::Result<()
         .numbers("rounded", skewed.iter().map(|value| (value / 5.0).round() * 5.0));
     let mut net = DeepBeliefNet::builder(Dataset::from_table(&table)?).build(&mut rng)?;
     net.warm_up(&mut Sweep::default(), 3, &mut rng)?;
-    let total = |column: usize, step: f64, first: u32| -> cibp::Result<f64> {
-        let cell = net.cell(7, column)?;
-        Ok((first..40_000).map(|point| step * cell.ln_density(step * f64::from(point)).exp()).sum())
+    let total = |column: usize, step: f64| -> cibp::Result<f64> {
+        let (cell, floor) =
+            (net.cell(7, column)?, net.data().columns()[column].bounds().0.expect("it is positive"));
+        let density = |point: u32| cell.ln_density(floor + step * f64::from(point)).exp();
+        // An exact value at a bound has a probability, and not a density.
+        let at_floor = density(0) * net.data().columns()[column].step().unwrap_or(1.0);
+        Ok(at_floor + (1..400_000).map(|point| step * density(point)).sum::<f64>())
     };
-    assert_relative_eq!(total(0, 0.5, 1)?, 1.0, epsilon = 1e-4);
-    assert_relative_eq!(total(1, 5.0, 0)?, 1.0, epsilon = 1e-9);
+    assert_relative_eq!(total(0, 0.01)?, 1.0, epsilon = 1e-4);
+    assert_relative_eq!(total(1, 5.0)?, 1.0, epsilon = 1e-9);
     Ok(())
 }

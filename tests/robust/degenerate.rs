@@ -5,7 +5,7 @@
 
 use cibp::Error;
 use cibp::data::DataError;
-use cibp::posterior::Imputation;
+use cibp::posterior::{FilledCell, Imputation};
 use cibp::prelude::*;
 
 use crate::support::{mixed_data, mixed_table, one_factor, rng};
@@ -38,16 +38,22 @@ fn hiding(column: usize, mut rows: DMatrix<f64>) -> DMatrix<f64> {
     rows
 }
 
-/// Column 0 of held-out rows is predicted to within the bar, in its `unit`, and mostly inside its intervals.
+/// Column 0 of held-out rows is predicted to within the bar, in its `unit`, and the errors are those that
+/// the intervals lead one to expect.
 #[track_caller]
 fn assert_predicts(training: &DMatrix<f64>, truth: &DMatrix<f64>, unit: f64) {
     let filled = answers(training, &hiding(0, truth.clone()));
     let error = ((filled.mean() - truth) / unit).norm() / (truth.nrows() as f64).sqrt();
     assert!(error < BAR, "the error is {error}");
-    // Of 20 true 90% intervals, fewer than 10 cover with a chance below 1e-6.
-    let covered =
-        filled.cells().filter(|cell| (cell.lower..=cell.upper).contains(&truth[(cell.row, 0)])).count();
-    assert!(covered >= 10, "{covered} intervals cover");
+    // With true 90% intervals the mean square of 20 such errors is above 3.5 with a probability below 1e-6.
+    let standard =
+        |cell: FilledCell<'_>| (truth[(cell.row, 0)] - cell.mean) * 3.29 / (cell.upper - cell.lower);
+    let squares: f64 =
+        filled.cells().filter(|cell| cell.column == 0).map(|cell| standard(cell).powi(2)).sum();
+    assert!(
+        squares < 3.5 * truth.nrows() as f64,
+        "the squared errors, in standard deviations, sum to {squares}"
+    );
 }
 
 /// The same change is made to the training and held-out rows.
@@ -190,15 +196,19 @@ fn values_on_a_bound_are_a_pile_that_answers_never_pass() {
 }
 
 #[test]
-fn a_row_outside_the_training_range_is_followed_or_refused() {
+fn a_row_outside_the_training_range_is_followed_set_aside_or_refused() {
     let posterior = fitted(&Dataset::from_matrix(&one_factor(100, 4, 1)).unwrap());
     let row_at = |value| hiding(0, DMatrix::from_element(1, 4, value));
     for far in [6.0, -6.0, 1e6, -1e6] {
         let mean = answers_of(&posterior, &row_at(far)).mean()[(0, 0)];
         assert!(mean * far.signum() > 1.0 && mean.abs() < 2.0 * far.abs(), "{mean} beside {far}");
     }
-    let refused = posterior.impute(&row_at(1e100), &mut rng(1));
-    assert!(matches!(refused, Err(Error::Data(DataError::InvalidCell { row: 0, value: 1e100, .. }))));
+    assert_eq!(
+        answers_of(&posterior, &row_at(1e100)).set_aside().collect::<Vec<_>>(),
+        [(0, 1), (0, 2), (0, 3)]
+    );
+    let refused = posterior.impute(&row_at(1e200), &mut rng(1));
+    assert!(matches!(refused, Err(Error::Data(DataError::InvalidCell { row: 0, value: 1e200, .. }))));
 }
 
 #[test]

@@ -110,8 +110,10 @@ fn invalid_data_is_refused() {
             ("/columns", json!([]), "0 columns"),
             ("/columns/1/name", json!("length"), "two columns are named"),
             ("/columns/0/kind", json!("Binary"), "its own kind"),
-            ("/columns/0/coding/Measure/spread", json!(0.0), "spread"),
-            ("/columns/0/coding/Measure/step", json!(-1.0), "step"),
+            ("/columns/0/coding/Spline/tail_slopes/0", json!(0.0), "spread"),
+            ("/columns/0/coding/Spline/knots", json!([]), "number of knots"),
+            ("/columns/0/coding/Spline/knots", json!([[1.0, 0.0], [0.0, 1.0]]), "above the one before"),
+            ("/columns/0/coding/Spline/step", json!(-1.0), "step"),
             ("/columns/2/coding/Ordered/cuts", json!([]), "number of cuts"),
             ("/columns/3/coding/Unordered/levels", json!([]), "number of levels"),
             ("/columns/3/labels", json!(["a"]), "number of labels"),
@@ -164,7 +166,7 @@ fn invalid_networks_posteriors_and_settings_are_refused() {
 #[test]
 fn another_machines_last_bits_are_tolerated_and_other_scales_are_not() {
     let shifted_by = |shift: f64| move |saved: &mut Value| *saved = json!(saved.as_f64().unwrap() + shift);
-    for place in ["/columns/0/coding/Measure/center", "/columns/2/coding/Ordered/cuts/0"] {
+    for place in ["/columns/0/coding/Spline/knots/0/0", "/columns/2/coding/Ordered/cuts/0"] {
         let (mut merged, elsewhere) = (posterior(), altered(&posterior(), place, shifted_by(1e-14)).unwrap());
         merged.merge(&elsewhere).unwrap();
         assert_eq!(merged.len(), 2);

@@ -6,19 +6,21 @@ use cibp::io::csv::ColumnType;
 use cibp::prelude::*;
 use clap::Args;
 
-const KINDS: [ColumnKind; 6] = [
+const KINDS: [ColumnKind; 8] = [
     ColumnKind::Real,
     ColumnKind::Positive,
     ColumnKind::Count,
     ColumnKind::Ordinal,
     ColumnKind::Binary,
     ColumnKind::Categorical,
+    ColumnKind::NumericInput,
+    ColumnKind::CategoricalInput,
 ];
 
 #[derive(Args)]
 #[command(next_help_heading = "Columns, each flag as often as needed")]
 pub struct Declarations {
-    /// One of real, positive, count, ordinal (of numbers), binary and categorical [default: inferred]
+    /// One of real, positive, count, ordinal (of numbers), binary, categorical, numeric-input and categorical-input [default: inferred]
     #[arg(long, value_name = "COLUMN=KIND", value_parser = parse_kind)]
     kind: Vec<Declaration>,
     /// Numbers between two ends
@@ -66,13 +68,13 @@ fn read_as(read_as: ColumnType) -> impl Fn(&str) -> Parsed + Clone {
 
 fn parse_kind(text: &str) -> Parsed {
     let (column, name) = text.rsplit_once('=').ok_or("it must be COLUMN=KIND")?;
-    match KINDS.into_iter().find(|kind| kind.to_string() == name) {
-        Some(kind @ (ColumnKind::Binary | ColumnKind::Categorical)) => {
+    match KINDS.into_iter().find(|kind| kind.to_string() == name.replace('-', " ")) {
+        Some(kind @ (ColumnKind::Binary | ColumnKind::Categorical | ColumnKind::CategoricalInput)) => {
             declare(column, ColumnType::Labels, kind)
         }
         Some(kind) => declare(column, ColumnType::Numbers, kind),
         None => Err(
-            "the kinds are real, positive, count, ordinal, binary and categorical; see also --bounds and --order",
+            "the kinds are real, positive, count, ordinal, binary, categorical, numeric-input and categorical-input; see also --bounds and --order",
         ),
     }
 }

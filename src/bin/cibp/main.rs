@@ -52,6 +52,7 @@ fn run(verb: &Verb) -> Result<()> {
 
     // It holds a lock until the answers are written.
     let mut checkpoint = options.checkpoint.as_deref().map(CheckpointFile::open).transpose()?;
+    let mut training_fills = None;
     let (model, input, seed) = match (&options.train, &options.model) {
         (Some(path), _) => {
             let training = Training::read(path, options, checkpoint.as_ref(), &mut report)?;
@@ -65,6 +66,9 @@ fn run(verb: &Verb) -> Result<()> {
             // The chains hold every unit's state in every training row, and the answers need none of it.
             let model = Model::of(&run, seed, training.form())?;
             report.add_kernels(&run);
+            // A run that was too short to read the rows leaves them to a query.
+            training_fills =
+                verb.fills_training_rows().then(|| run.imputation(verbs::COVERAGE).ok()).flatten();
             (model, Some(input.unwrap_or_else(|| training.into_input())), seed)
         }
         (None, path) => {
@@ -77,12 +81,16 @@ fn run(verb: &Verb) -> Result<()> {
         }
     };
     model.note.fit.iter().flat_map(|fit| &fit.warnings).for_each(|warning| report.warn(warning));
+    if let Some(input) = &input {
+        report.warn_of_cells_set_aside(input, model.posterior.schema()?)?;
+    }
     if let Some(path) = &options.save_model {
         model.save(path)?;
     }
 
     let rng = StdRng::seed_from_u64(seed);
-    let done = verb.answer(Job { model: &model, out: &options.out, clock, rng }, input.as_ref())?;
+    let done =
+        verb.answer(Job { model: &model, out: &options.out, clock, rng, training_fills }, input.as_ref())?;
     report.write(&model, input.as_ref(), seed, &options.out)?;
     say(format_args!("{done}; see {}", options.out.display()));
     Ok(())

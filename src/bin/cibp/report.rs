@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use cibp::data::{Column, UnseenLabel};
+use cibp::data::{Column, Rows, Schema, UnseenLabel};
 use cibp::fit::Run;
 use cibp::io::csv::{Document, PassedColumn, Respelling};
 use cibp::io::write_atomically;
@@ -107,6 +107,21 @@ impl Report {
                 path.display()
             ));
         }
+    }
+
+    pub fn warn_of_cells_set_aside(&mut self, input: &Input, schema: &Schema) -> Result<()> {
+        for (column, cells) in schema.columns().iter().zip(input.conform(schema)?.column_iter()) {
+            let aside: Vec<_> =
+                cells.iter().zip(1..).filter(|(value, _)| column.sets_aside(**value)).collect();
+            if !aside.is_empty() {
+                let values = examples(aside.iter().map(|(value, row)| format!("{value} in row {row}")));
+                self.warn(&format!(
+                    "column {:?} cannot give {values}; such cells are kept, and count as unknown",
+                    column.name()
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// Their times differ from run to run, so a saved model does without them.

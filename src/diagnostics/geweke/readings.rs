@@ -46,6 +46,7 @@ impl Readings {
     /// | `noise` | a state less its input, in deviations; in layer 0, the fit to the data |
     /// | `unit_noise` | a unit's noise, summed over rows and standardised |
     /// | `edge_noise` | the same, weighted by what one parent adds to the input |
+    /// | `effect`, `ln_effect_scale`, `level`, `effect_by_state` | with input columns: their effects, the scales of those, the rows' levels, and a cell's effects times the rest of its state |
     /// | `weight_mean` and the other [`Hyper`]s | a layer's value less the global one, or the global value less its center, in spreads |
     /// | `alpha`, `beta` | the structure prior's hyperparameters; `alpha_by_parents` ties one to the structure |
     pub fn of(net: &NetState) -> Self {
@@ -66,6 +67,9 @@ impl Readings {
             readings.structure(net, layer);
             readings.parameters(net, layer);
             readings.states(net, layer);
+        }
+        if !net.effects.table.is_empty() {
+            readings.inputs(net);
         }
         readings
     }
@@ -140,6 +144,17 @@ impl Readings {
         self.moments(at, "standard_bias", biases().map(standard(priors.bias_mean, priors.bias_precision)));
         let standard_precision = standard(priors.precision_mean.ln(), priors.precision_shape);
         self.moments(at, "standard_precision", ln_precisions().map(standard_precision));
+    }
+
+    fn inputs(&mut self, net: &NetState) {
+        let (effects, cells) =
+            (&net.effects, || (0..net.width(0)).flat_map(|unit| (0..net.rows()).map(move |row| (unit, row))));
+        self.moments(None, "effect", effects.table.iter().copied());
+        self.moments(None, "ln_effect_scale", effects.ln_scales.iter().copied());
+        self.moments(None, "level", effects.levels.iter().flatten().map(|&level| f64::from(level).ln_1p()));
+        let by_state =
+            |(unit, row)| effects.offset(net.data(), unit, row) * net.states_of(Unit::new(0, unit))[row];
+        self.moments(None, "effect_by_state", cells().map(by_state));
     }
 
     fn states(&mut self, net: &NetState, layer: usize) {

@@ -16,6 +16,7 @@ pub(crate) use wiring::Wiring;
 
 use super::{Report, Sampler};
 use crate::error::{Result, check};
+use crate::math::lanes::Lanes;
 use crate::math::parallel::{self, Scratch};
 use crate::net::{NetState, Parts};
 
@@ -85,6 +86,7 @@ impl HiddenStates {
         }
         let wiring = &mut self.wiring.0;
         wiring.connect(net.depth() + 1, |layer| net.layer(layer), |_| true);
+        wiring.sum_out_visible(net.layer(0));
         wiring.shuffle(|unit| !net.frozen_in(unit).contains(Parts::HIDDEN_STATES), rng);
 
         // Not every pass proposes from the prior, so the count of passes starts anywhere.
@@ -95,6 +97,7 @@ impl HiddenStates {
             passes.saturating_mul(wiring.nanoseconds_per_row()).min(1 << 30),
             &|net, block, rng| {
                 parallel::with_scratch(&SCAN, |scan| {
+                    scan.mask(wiring, &[]);
                     scan.load(wiring, |layer| net.layer(layer), block);
                     for pass in 0..passes {
                         let report = scan.pass(
@@ -102,7 +105,7 @@ impl HiddenStates {
                             net.model.activations(),
                             block,
                             (site_move, first_pass + pass),
-                            net.inverse_temperature(),
+                            &Lanes::splat(net.inverse_temperature()),
                             rng,
                         )?;
                         proposed.fetch_add(report.proposed, Ordering::Relaxed);

@@ -26,9 +26,28 @@ struct Sums {
     residuals: Vec<Vec<Lanes>>,
     /// The linear term h of a summed-out visible layer.
     fields: Vec<Lanes>,
+    /// If lanes observe different visible units: 1 or 0 for each unit, and the curvature that leaves for each parent.
+    masks: Vec<Lanes>,
+    curvatures: Vec<Lanes>,
 }
 
 impl Scan {
+    /// Leaves each visible unit out of the lanes where its mask is 0. With no masks, every lane has them all.
+    pub fn mask(&mut self, wiring: &Wiring, masks: &[Lanes]) {
+        masks.clone_into(&mut self.sums.masks);
+        self.sums.curvatures.clear();
+        if !masks.is_empty() && wiring.occupied > 1 {
+            let wired = &wiring.layers[1];
+            with_simd!(simd => for unit in 0..wired.roots.len() {
+                let mut curvature = Wide::splat(simd, 0.0);
+                for link in wired.children(unit) {
+                    curvature = curvature + curvature.reload(&masks[link.unit]) * (link.weight * link.weight);
+                }
+                self.sums.curvatures.push(curvature.store());
+            });
+        }
+    }
+
     /// Must follow any change to the block that a pass did not make.
     pub fn load<'a>(
         &mut self,
@@ -51,6 +70,9 @@ impl Scan {
                 }
             });
         }
+        with_simd!(simd => for (residual, mask) in self.sums.residuals[0].iter_mut().zip(&self.sums.masks) {
+            *residual = (Wide::load(simd, residual) * Wide::load(simd, mask)).store();
+        });
         if !wiring.coupling.is_empty() {
             let wired = &wiring.layers[1];
             with_simd!(simd => for unit in 0..wired.roots.len() {
@@ -60,19 +82,19 @@ impl Scan {
     }
 
     /// Updates each free hidden unit once, from the lowest layer up, with the visible layer's
-    /// precisions multiplied by `power`. `pass` numbers the passes.
+    /// precisions multiplied by each lane's `power`. `pass` numbers the passes.
     pub fn pass(
         &mut self,
         wiring: &Wiring,
         activations: &dyn Activations,
         block: &mut RowBlock,
         (site_move, pass): (SiteMove, usize),
-        power: f64,
+        power: &Lanes,
         rng: &mut Stream,
     ) -> Result<Report> {
         let mut draws = Draws::new(block.rows.len(), &mut self.pools, rng);
         for layer in 1..wiring.occupied {
-            let power = if layer == 1 { power } else { 1.0 };
+            let power = if layer == 1 { power } else { &Lanes::splat(1.0) };
             let mut plans = [const { None }; MOST_CHOICES];
             with_simd!(simd => {
                 for &index in &wiring.layers[layer].order {
@@ -88,25 +110,6 @@ impl Scan {
         }
         Ok(draws.report())
     }
-
-    /// Each lane's joint log density, untempered and up to a constant.
-    pub fn ln_densities(&self, wiring: &Wiring, block: &RowBlock) -> Lanes {
-        with_simd!(simd => {
-            let mut squares = Wide::splat(simd, 0.0);
-            for (residuals, wired) in self.sums.residuals.iter().zip(&wiring.layers[..wiring.occupied]) {
-                for (residual, &root) in residuals.iter().zip(&wired.roots) {
-                    if root > 0.0 {
-                        squares = squares + squares.reload(residual) * squares.reload(residual);
-                    }
-                }
-            }
-            let outputs = &block.outputs[1];
-            for ((field, output), coupling) in self.sums.fields.iter().zip(outputs).zip(wiring.coupling.chunks(outputs.len().max(1))) {
-                squares = squares - (squares.reload(field) * 2.0).plus_weighted(coupling, outputs) * squares.reload(output);
-            }
-            (squares * -0.5).store()
-        })
-    }
 }
 
 impl Sums {
@@ -117,10 +120,10 @@ impl Sums {
         wiring: &Wiring,
         block: &RowBlock,
         Unit { layer, index }: Unit,
-        power: f64,
+        power: &Lanes,
     ) -> Site<S> {
         let (wired, outputs) = (&wiring.layers[layer], &block.outputs[layer]);
-        let pull = if layer == 1 && !wiring.coupling.is_empty() {
+        let gradient = if layer == 1 && !wiring.coupling.is_empty() {
             Wide::load(simd, &self.fields[index])
                 .plus_weighted(&wiring.coupling[index * outputs.len()..][..outputs.len()], outputs)
         } else {
@@ -130,9 +133,13 @@ impl Sums {
             state: Wide::load(simd, &block.states[layer][index]),
             output: Wide::load(simd, &outputs[index]),
             noise: Wide::load(simd, &self.residuals[layer][index]),
-            root: wired.roots[index],
-            pull: pull * power,
-            curvature: wired.curvatures[index] * power,
+            sqrt_precision: wired.roots[index],
+            gradient: gradient * Wide::load(simd, power),
+            curvature: Wide::load(simd, power)
+                * match self.curvatures.get(index) {
+                    Some(masked) if layer == 1 => Wide::load(simd, masked),
+                    _ => Wide::splat(simd, wired.curvatures[index]),
+                },
         }
     }
 
@@ -147,7 +154,16 @@ impl Sums {
     ) {
         if layer > 1 || wiring.coupling.is_empty() {
             let fall = Wide::load(simd, &block.outputs[layer][index]) - site.output;
-            fall.spread(wiring.layers[layer].children(index), &mut self.residuals[layer - 1]);
+            let (children, residuals) =
+                (wiring.layers[layer].children(index), &mut self.residuals[layer - 1]);
+            if layer > 1 || self.masks.is_empty() {
+                fall.spread(children, residuals);
+            } else {
+                for link in children {
+                    let (residual, mask) = (&mut residuals[link.unit], fall.reload(&self.masks[link.unit]));
+                    *residual = (fall * link.weight).mul_add(mask, fall.reload(residual)).store();
+                }
+            }
         }
         block.states[layer][index] = site.state.store();
         block.outputs[layer][index] = site.output.store();

@@ -53,17 +53,16 @@ impl SiteMove {
 }
 
 /// One unit's conditional. Moving its output by d changes its children's log density by
-/// `pull · d − curvature · d²/2`.
+/// `gradient · d − curvature · d²/2`.
 #[derive(Clone, Copy)]
 pub(super) struct Site<S: Simd> {
     pub state: Wide<S>,
     pub output: Wide<S>,
-    /// The state less the unit's input, in deviations.
+    /// The state less the unit's input, in standard deviations.
     pub noise: Wide<S>,
-    /// The root of the unit's precision.
-    pub root: f64,
-    pub pull: Wide<S>,
-    pub curvature: f64,
+    pub sqrt_precision: f64,
+    pub gradient: Wide<S>,
+    pub curvature: Wide<S>,
 }
 
 impl<S: Simd> Site<S> {
@@ -97,9 +96,9 @@ impl<S: Simd> Site<S> {
             unit.all_finite("output", &outputs[..live])?;
         }
         let rise = output - self.output;
-        let (noise, pull) =
-            (self.noise + (state - self.state) * self.root, self.pull - rise * self.curvature);
-        Ok((Self { state, output, noise, pull, ..*self }, rise * (self.pull + pull) * 0.5))
+        let (noise, gradient) =
+            (self.noise + (state - self.state) * self.sqrt_precision, self.gradient - rise * self.curvature);
+        Ok((Self { state, output, noise, gradient, ..*self }, rise * (self.gradient + gradient) * 0.5))
     }
 
     /// Takes `other` in the lanes where `low < high`. Gives 1 in those lanes, and 0 elsewhere.
@@ -108,7 +107,7 @@ impl<S: Simd> Site<S> {
         self.state = low.if_below(high, other.state, self.state);
         self.output = low.if_below(high, other.output, self.output);
         self.noise = low.if_below(high, other.noise, self.noise);
-        self.pull = low.if_below(high, other.pull, self.pull);
+        self.gradient = low.if_below(high, other.gradient, self.gradient);
         low.if_below(high, low.constant(1.0), low.constant(0.0))
     }
 
@@ -120,15 +119,15 @@ impl<S: Simd> Site<S> {
     }
 
     /// The Gaussian that linearising the activation here gives: the root of its precision, that
-    /// root's reciprocal, and the distance to its mean in deviations.
+    /// root's reciprocal, and the distance to its mean in standard deviations.
     #[inline(always)]
     fn linearised(&self, activation: &dyn UnitActivation) -> (Wide<S>, Wide<S>, Wide<S>) {
         let mut slopes = Lanes::default();
         activation.slopes(&self.state.store()[..], &self.output.store()[..], &mut slopes[..]);
         let slope = self.state.reload(&slopes);
-        let root = (slope * slope * self.curvature + self.root * self.root).sqrt();
-        let deviation = root.constant(1.0) / root;
-        (root, deviation, (slope * self.pull - self.noise * self.root) * deviation)
+        let root = (slope * slope * self.curvature + self.sqrt_precision * self.sqrt_precision).sqrt();
+        let sd = root.constant(1.0) / root;
+        (root, sd, (slope * self.gradient - self.noise * self.sqrt_precision) * sd)
     }
 
     #[inline(always)]
@@ -142,8 +141,8 @@ impl<S: Simd> Site<S> {
         let activation = plan.activation;
         let (stride, jitter) = (1.0 - relaxation.correlation, relaxation.jitter);
         let forth = self.state.reload(draws.normals());
-        let (_, deviation, distance) = self.linearised(activation);
-        let jump = (distance * stride + forth * jitter) * deviation;
+        let (_, sd, distance) = self.linearised(activation);
+        let jump = (distance * stride + forth * jitter) * sd;
         let (proposal, ln_children) = match self.moved_to(self.state + jump, activation, unit, draws.live) {
             Ok(moved) => moved,
             Err(error) => {
@@ -155,7 +154,7 @@ impl<S: Simd> Site<S> {
         let (root, _, distance) = proposal.linearised(activation);
         let back = (jump * root + distance * stride) * jitter.recip();
         let ln_gain = ln_children + (self.noise * self.noise - proposal.noise * proposal.noise) * 0.5;
-        let mut ratio = (ln_gain + (forth * forth - back * back) * 0.5).exp() * root * deviation;
+        let mut ratio = (ln_gain + (forth * forth - back * back) * 0.5).exp() * root * sd;
         if plan.climbs {
             ratio = ln_gain.if_below(ratio.constant(0.0), ratio, ratio.constant(1.0));
         }
@@ -176,7 +175,8 @@ impl<S: Simd> Site<S> {
         let zero = self.state.constant(0.0);
         let (mut pick, mut picked, mut others) = (*self, zero, zero);
         for attempt in 0..tries {
-            let state = self.state + (zero.reload(draws.normals()) - self.noise) * self.root.recip();
+            let state =
+                self.state + (zero.reload(draws.normals()) - self.noise) * self.sqrt_precision.recip();
             let (candidate, ln_children) = self.moved_to(state, activation, unit, draws.live)?;
             let likelihood = ln_children.exp();
             if attempt == 0 {
@@ -194,9 +194,9 @@ impl<S: Simd> Site<S> {
 
     #[inline(always)]
     fn slice(&mut self, activation: &dyn UnitActivation, unit: Unit, draws: &mut Draws<'_>) -> Result<()> {
-        let (mut states, outputs, noises, pulls) =
-            (self.state.store(), self.output.store(), self.noise.store(), self.pull.store());
-        let mut fault = Ok(0.0);
+        let (mut states, outputs, noises, gradients) =
+            (self.state.store(), self.output.store(), self.noise.store(), self.gradient.store());
+        let (curvatures, mut fault) = (self.curvature.store(), Ok(0.0));
         for lane in 0..draws.live {
             let start = states[lane];
             let ln_density = |state: f64| {
@@ -204,10 +204,10 @@ impl<S: Simd> Site<S> {
                 if !rise.is_finite() {
                     fault = unit.finite("output", rise);
                 }
-                rise * (pulls[lane] - 0.5 * self.curvature * rise)
-                    - 0.5 * (noises[lane] + (state - start) * self.root).powi(2)
+                rise * (gradients[lane] - 0.5 * curvatures[lane] * rise)
+                    - 0.5 * (noises[lane] + (state - start) * self.sqrt_precision).powi(2)
             };
-            states[lane] = draw::slice_step(start, 2.0 / self.root, ln_density, draws.rng);
+            states[lane] = draw::slice_step(start, 2.0 / self.sqrt_precision, ln_density, draws.rng);
         }
         fault?;
         let (proposal, _) = self.moved_to(self.state.reload(&states), activation, unit, draws.live)?;

@@ -90,14 +90,16 @@ impl Wiring {
             }
         }
         self.coupling.clear();
-        if occupied > 1 && self.layers[1].roots.len().pow(2) <= PAIRS_PER_EDGE * self.layers[1].children.len()
-        {
-            self.sum_out_visible(units(0));
-        }
     }
 
-    fn sum_out_visible(&mut self, visible: &[UnitParameters]) {
+    /// Sums the visible layer out, where that pays. Every lane must then observe the same units.
+    pub fn sum_out_visible(&mut self, visible: &[UnitParameters]) {
         const CHILDREN_AT_ONCE: usize = 512;
+        if self.occupied < 2
+            || self.layers[1].roots.len().pow(2) > PAIRS_PER_EDGE * self.layers[1].children.len()
+        {
+            return;
+        }
         let width = self.layers[1].roots.len();
         refill(&mut self.dense_coupling, width * width, 0.0);
         let mut present =

@@ -15,7 +15,8 @@ pub fn table(imputation: &Imputation, filled: &Table, input: &Input) -> Table {
     let cells = || imputation.cells().filter(|cell| !kept.contains(&(cell.row, column(cell).name())));
 
     let is_number = |cell: &FilledCell| {
-        column(cell).labels().is_empty() && column(cell).kind() != ColumnKind::Categorical
+        column(cell).labels().is_empty()
+            && !matches!(column(cell).kind(), ColumnKind::Categorical | ColumnKind::CategoricalInput)
     };
     let values: Vec<&Values> = filled.columns().map(|(_, values)| values).collect();
     let text = |cell: FilledCell| match values[cell.column] {
@@ -34,5 +35,6 @@ pub fn table(imputation: &Imputation, filled: &Table, input: &Input) -> Table {
         .with("mean", numbers(&|cell| is_number(cell).then_some(cell.mean)))
         .with("lower", numbers(&|cell| is_number(cell).then_some(cell.lower)))
         .with("upper", numbers(&|cell| is_number(cell).then_some(cell.upper)))
+        .with("error", numbers(&|cell| Some(cell.error)))
         .with("probability", numbers(&|cell| cell.probabilities.iter().copied().reduce(f64::max)))
 }

@@ -3,12 +3,12 @@
 use cibp::io::csv;
 use cibp::prelude::*;
 
+use super::task::ask;
 use super::{Job, cells, write_array};
 use crate::Result;
 use crate::input::{Input, Source};
 
-/// With time to spare, more passes than these gain nothing.
-const MOST_PASSES: usize = 192;
+pub const COVERAGE: f64 = 0.9;
 const ARRAYS: [&str; 3] = ["mean.npy", "lower.npy", "upper.npy"];
 const TABLES: [&str; 2] = ["filled.csv", "cells.csv"];
 
@@ -23,7 +23,7 @@ fn completed(number: usize, ending: &str) -> String {
 }
 
 pub fn answer(
-    Job { model, out, clock, mut rng }: Job<'_>,
+    Job { model, out, clock, mut rng, training_fills }: Job<'_>,
     input: &Input,
     completions: usize,
 ) -> Result<String> {
@@ -31,7 +31,12 @@ pub fn answer(
     // A generator of their own, so that asking for completions changes no other answer.
     let mut completion_rng = rng.fork();
     if completions > 0 {
-        for (copy, number) in query.complete(input, completions, &mut completion_rng)?.iter().zip(1..) {
+        // Writing the copies takes time too.
+        let share = if training_fills.is_some() { 0.6 } else { 0.4 };
+        let copies = ask(query, "the completions", &clock, share, |query| {
+            query.complete(input, completions, &mut completion_rng)
+        })?;
+        for (copy, number) in copies.iter().zip(1..) {
             match &input.source {
                 Source::Array { shape } => write_array(&out.join(completed(number, "npy")), shape, copy)?,
                 Source::Table(document) => {
@@ -42,8 +47,9 @@ pub fn answer(
         }
     }
 
-    let query = clock.time_left().map_or(query, |left| query.passes(MOST_PASSES).time_limit(left));
-    let imputation = query.impute(input, &mut rng)?;
+    let infer =
+        || ask(query.coverage(COVERAGE), "the fills", &clock, 1.0, |query| query.impute(input, &mut rng));
+    let imputation = training_fills.map_or_else(infer, Ok)?;
     match &input.source {
         Source::Array { shape } => {
             let [mean, lower, upper] = ARRAYS.map(|name| out.join(name));

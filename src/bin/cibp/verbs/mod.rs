@@ -4,13 +4,17 @@ mod cells;
 mod impute;
 mod sample;
 mod score;
+mod task;
 
 use std::path::{Path, PathBuf};
 
 use cibp::data::Rows;
 use cibp::io::npy;
+use cibp::posterior::Imputation;
 use cibp::prelude::*;
 use clap::{Parser, value_parser};
+
+pub use impute::COVERAGE;
 
 use crate::Result;
 use crate::clock::Clock;
@@ -21,7 +25,8 @@ use crate::options::Options;
 /// The answers' share of the time: with few rows to answer for, and with as many as there are training rows.
 const LEAST_SHARE: f64 = 0.25;
 const MOST_SHARE: f64 = 0.5;
-const SAMPLE_SHARE: f64 = 0.05;
+/// Their share when they need next to no inference.
+const QUICK_SHARE: f64 = 0.05;
 
 /// Learns a deep, sparse belief network from a table or a stack of images, and answers questions with it.
 #[derive(Parser)]
@@ -62,6 +67,8 @@ pub struct Job<'a> {
     pub out: &'a Path,
     pub clock: Clock,
     pub rng: StdRng,
+    /// The answer that the chains hold, if the training rows are to be filled.
+    pub training_fills: Option<Imputation>,
 }
 
 impl Verb {
@@ -76,6 +83,10 @@ impl Verb {
             Self::Impute { input, .. } | Self::Score { input, .. } => input.as_deref(),
             Self::Sample { .. } => None,
         }
+    }
+
+    pub fn fills_training_rows(&self) -> bool {
+        matches!(self, Self::Impute { input: None, .. })
     }
 
     /// Every file that it may write in the folder for the answers.
@@ -95,8 +106,10 @@ impl Verb {
         let rows = input
             .map_or_else(|| training.conform(training.schema()), |input| input.conform(training.schema()))?;
         let to_answer = match self {
+            Self::Impute { input: None, completions: None, .. } | Self::Sample { .. } => {
+                return Ok(QUICK_SHARE);
+            }
             Self::Impute { .. } => rows.row_iter().filter(|row| row.iter().any(|cell| cell.is_nan())).count(),
-            Self::Sample { .. } => return Ok(SAMPLE_SHARE),
             Self::Score { .. } => rows.nrows(),
         };
         Ok(LEAST_SHARE + (to_answer as f64 / training.rows() as f64).min(1.0) * (MOST_SHARE - LEAST_SHARE))

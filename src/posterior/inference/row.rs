@@ -1,0 +1,54 @@
+//! A row that a question is asked about.
+
+use nalgebra::DMatrix;
+
+use crate::data::{Constraint, Schema};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Row {
+    /// What inference may see, with NaN elsewhere.
+    pub values: Vec<f64>,
+    pub constraints: Vec<Constraint>,
+    /// The cells to predict, in order of column.
+    pub targets: Vec<Target>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Target {
+    pub column: usize,
+    /// What the cell held before it was hidden, or NaN.
+    pub value: f64,
+}
+
+impl Row {
+    /// With its missing cells as targets.
+    pub fn of(schema: &Schema, rows: &DMatrix<f64>, row: usize) -> Self {
+        let values: Vec<f64> = rows.row(row).iter().copied().collect();
+        let constraints =
+            schema.columns().iter().zip(&values).map(|(column, &value)| column.constraint(value)).collect();
+        let missing = (0..values.len()).filter(|&column| values[column].is_nan());
+        Self {
+            targets: missing.map(|column| Target { column, value: f64::NAN }).collect(),
+            values,
+            constraints,
+        }
+    }
+
+    /// With these cells hidden, and they alone as targets.
+    pub fn hiding(&self, columns: impl Iterator<Item = usize>) -> Self {
+        let mut row = self.clone();
+        row.targets = columns.map(|column| Target { column, value: self.values[column] }).collect();
+        for target in &row.targets {
+            (row.values[target.column], row.constraints[target.column]) = (f64::NAN, Constraint::Missing);
+        }
+        row
+    }
+
+    pub fn observed(&self) -> impl Iterator<Item = (usize, Constraint)> + '_ {
+        self.constraints
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|(_, constraint)| *constraint != Constraint::Missing)
+    }
+}

@@ -1,0 +1,206 @@
+//! The readouts of independent runs on one row, and the predictive distributions that they give.
+
+use super::readout::{center, ends, statistics_of};
+use super::{Readout, Row};
+use crate::data::{Coding, Measure, Schema};
+use crate::math::slices::{add_scaled, mean_and_variance, quantile_index};
+
+/// The predictive states kept of a cell, for its quantiles: from each run, and in all.
+const STATES_PER_RUN: usize = 32;
+const MOST_STATES: usize = 2_048;
+/// An interval of more steps than this has its ends rounded inwards.
+const FINE_STEPS: f64 = 4.0;
+/// A level that is all but certain needs no more effort than one whose probabilities have this variance.
+const LEAST_VARIANCE: f64 = 0.01;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Tally {
+    /// Over runs, of each run's mean statistics and of their squares.
+    sums: Vec<f64>,
+    squares: Vec<f64>,
+    /// For each target with ordered levels, the sum over runs of the square of its mean less its first level.
+    level_squares: Vec<f64>,
+    runs: usize,
+    states: Vec<Vec<f32>>,
+}
+
+/// One target's predictive distribution.
+pub(crate) struct Predictive<'a> {
+    coding: &'a Coding,
+    sums: &'a [f64],
+    squares: &'a [f64],
+    level_square: f64,
+    runs: f64,
+    states: &'a [f32],
+}
+
+impl Tally {
+    /// Keeps at most `STATES_PER_RUN` states of a cell, unless it `keeps_all`.
+    pub fn add(&mut self, schema: &Schema, row: &Row, run: &Readout, keeps_all: bool) {
+        self.sums.resize(run.sums.len(), 0.0);
+        self.squares.resize(run.sums.len(), 0.0);
+        self.level_squares.resize(row.targets.len(), 0.0);
+        self.states.resize(row.targets.len(), Vec::new());
+        let share = (run.count as f64).recip();
+        add_scaled(&mut self.sums, share, &run.sums);
+        self.squares.iter_mut().zip(&run.sums).for_each(|(square, sum)| *square += (share * sum).powi(2));
+        let mut sums = &run.sums[..];
+        for (at, target) in row.targets.iter().enumerate() {
+            let coding = &schema.columns()[target.column].coding;
+            let (own, later) = sums.split_at(statistics_of(coding));
+            self.level_squares[at] += (share * above_first_level(coding.levels(), own)).powi(2);
+            let wanted =
+                if keeps_all { usize::MAX } else { STATES_PER_RUN.min(MOST_STATES - self.states[at].len()) };
+            self.states[at].extend(run.states[at].iter().rev().take(wanted));
+            sums = later;
+        }
+        self.runs += 1;
+    }
+
+    /// One for each target.
+    pub fn predictives<'a>(
+        &'a self,
+        schema: &'a Schema,
+        row: &'a Row,
+    ) -> impl Iterator<Item = Predictive<'a>> {
+        let mut end = 0;
+        row.targets.iter().enumerate().map(move |(at, target)| {
+            let coding = &schema.columns()[target.column].coding;
+            let own = end..end + statistics_of(coding);
+            end = own.end;
+            let (sums, squares) = (&self.sums[own.clone()], &self.squares[own]);
+            Predictive {
+                coding,
+                sums,
+                squares,
+                level_square: self.level_squares[at],
+                runs: self.runs as f64,
+                states: &self.states[at],
+            }
+        })
+    }
+
+    /// The Monte Carlo error over the predictive standard deviation, as a root mean square over the targets.
+    pub fn relative_error(&self, schema: &Schema, row: &Row) -> f64 {
+        let ratios = self
+            .predictives(schema, row)
+            .map(|cell| cell.error().powi(2) / cell.variance().max(f64::MIN_POSITIVE));
+        (ratios.sum::<f64>() / row.targets.len().max(1) as f64).sqrt()
+    }
+}
+
+fn above_first_level(levels: &[f64], probabilities: &[f64]) -> f64 {
+    levels.iter().zip(probabilities).map(|(level, probability)| (level - levels[0]) * probability).sum()
+}
+
+impl Predictive<'_> {
+    /// Empty for a measurement.
+    pub fn probabilities(&self) -> impl ExactSizeIterator<Item = f64> + Clone + '_ {
+        self.sums[..self.coding.levels().len()].iter().map(|sum| sum / self.runs)
+    }
+
+    /// A category has none, and gives its likeliest level.
+    pub fn mean(&self) -> f64 {
+        match self.coding {
+            Coding::Measure(measure) => center(measure) + self.sums[0] / self.runs,
+            Coding::Ordered { levels, .. } => levels[0] + above_first_level(levels, self.sums) / self.runs,
+            other => likeliest(other.levels(), self.sums),
+        }
+    }
+
+    /// The standard error of the mean, or for a category of its probabilities together. With one run it is the
+    /// predictive standard deviation.
+    pub fn error(&self) -> f64 {
+        let spread = |sum: f64, squares: f64| (squares - sum * sum / self.runs).max(0.0);
+        let between_runs = match self.coding {
+            _ if self.runs < 2.0 => return self.variance().sqrt(),
+            Coding::Measure(_) => spread(self.sums[0], self.squares[0]),
+            Coding::Ordered { levels, .. } => spread(above_first_level(levels, self.sums), self.level_square),
+            _ => self.sums.iter().zip(self.squares).map(|(&sum, &squares)| spread(sum, squares)).sum(),
+        };
+        (between_runs / (self.runs * (self.runs - 1.0))).sqrt()
+    }
+
+    /// For a category, summed over the indicators of its levels.
+    fn variance(&self) -> f64 {
+        match self.coding {
+            Coding::Measure(measure) => (self.sums[1] / self.runs - (self.sums[0] / self.runs).powi(2))
+                .max(LEAST_VARIANCE * measure.grid.step.powi(2)),
+            Coding::Ordered { levels, .. } => {
+                let (mean, gap) = (self.mean(), (levels[levels.len() - 1] - levels[0]) / levels.len() as f64);
+                let about_mean = levels
+                    .iter()
+                    .zip(self.probabilities())
+                    .map(|(level, share)| share * (level - mean).powi(2));
+                about_mean.sum::<f64>().max(LEAST_VARIANCE * gap * gap)
+            }
+            _ => (1.0 - self.probabilities().map(|share| share * share).sum::<f64>()).max(LEAST_VARIANCE),
+        }
+    }
+
+    /// The central interval. A category has none, and gives its likeliest level.
+    pub fn interval(&self, coverage: f64) -> [f64; 2] {
+        let shares = [0.5 - 0.5 * coverage, 0.5 + 0.5 * coverage];
+        match self.coding {
+            Coding::Measure(measure) => measured_interval(measure, &mut self.states.to_vec(), shares),
+            Coding::Ordered { levels, .. } => {
+                shares.map(|share| levels[quantile_index(self.probabilities(), share)])
+            }
+            _ => [self.mean(); 2],
+        }
+    }
+
+    /// The probability of a value at least as far out as this one, which the column holds and the target had: twice the
+    /// nearer tail, or for a category that of all levels that are no likelier.
+    pub fn tail_probability(&self, value: f64) -> f64 {
+        let of_levels = |counts: &dyn Fn(f64, f64) -> bool| {
+            self.coding
+                .levels()
+                .iter()
+                .zip(self.probabilities())
+                .filter(|&(&level, share)| counts(level, share))
+                .map(|(_, share)| share)
+                .sum::<f64>()
+        };
+        let tail = match self.coding {
+            Coding::Measure(_) => 2.0 * self.sums[2].min(self.sums[3]) / self.runs,
+            Coding::Ordered { .. } => {
+                2.0 * of_levels(&|level, _| level <= value).min(of_levels(&|level, _| level >= value))
+            }
+            _ => {
+                let own = of_levels(&|level, _| level == value);
+                of_levels(&|_, share| share <= own)
+            }
+        };
+        tail.min(1.0)
+    }
+
+    /// How many predictive standard deviations a measurement's state is out. It ranks cells whose tails underflow.
+    pub fn distance(&self, value: f64) -> f64 {
+        let Coding::Measure(measure) = self.coding else { return 0.0 };
+        let (mean, variance) =
+            mean_and_variance(&self.states.iter().map(|&state| state.into()).collect::<Vec<f64>>());
+        let (lower, upper) = ends(measure.constraint(value));
+        (lower - mean).max(mean - upper).max(0.0) / variance.sqrt().max(f64::MIN_POSITIVE)
+    }
+}
+
+fn measured_interval(measure: &Measure, states: &mut [f32], shares: [f64; 2]) -> [f64; 2] {
+    let [lower, upper] = shares.map(|share| measure.unrounded(quantile(states, share)));
+    // Rounding to the nearest step widens an interval by a step. Only a coarse one needs that.
+    let step = measure.grid.step;
+    let inwards = if upper - lower > FINE_STEPS * step { 0.499 * step } else { 0.0 };
+    [measure.round(lower + inwards), measure.round(upper - inwards)]
+}
+
+/// The k-th of n draws has k/(n + 1) of the distribution below it, on average.
+fn quantile(states: &mut [f32], share: f64) -> f64 {
+    let rank = (share * (states.len() + 1) as f64 - 1.0).clamp(0.0, (states.len() - 1) as f64);
+    let (_, &mut below, above) = states.select_nth_unstable_by(rank as usize, f32::total_cmp);
+    let above = above.iter().copied().reduce(f32::min).unwrap_or(below);
+    f64::from(below) + rank.fract() * (f64::from(above) - f64::from(below))
+}
+
+pub(crate) fn likeliest(levels: &[f64], probabilities: &[f64]) -> f64 {
+    levels.iter().zip(probabilities).max_by(|a, b| a.1.total_cmp(b.1)).map_or(0.0, |(&level, _)| level)
+}

@@ -1,0 +1,191 @@
+//! Updates of the visible states, within what their cells allow.
+
+mod cells;
+mod inputs;
+mod levels;
+
+use std::cell::Cell;
+
+use rand::{Rng, RngExt};
+
+pub(crate) use cells::{Cells, Normals};
+pub(crate) use levels::LevelConditional;
+
+use super::{Report, Sampler};
+use crate::data::{Coding, Column, Constraint};
+use crate::error::Result;
+use crate::math::lanes::{LANES, Lanes};
+use crate::math::parallel::{self, Scratch, Stream};
+use crate::math::relax::Relaxation;
+use crate::net::{NetState, Parts, gather};
+
+/// The correlation of a step with the present state.
+const RELAXATION: f64 = -0.8;
+/// A cell is narrow below this many standard deviations of its noise, and is then updated with this probability.
+const NARROW_WIDTH: f64 = 0.5;
+const NARROW_PROBABILITY: f64 = 1.0 / 16.0;
+const MOST_JOB_COLUMNS: usize = 64;
+const PANEL_BLOCKS: usize = 16;
+const REMEMBERED_BITS: u32 = 6;
+
+thread_local!(static BUFFERS: Cell<Buffers> = Cell::default());
+
+/// Moves the state of each cell that is missing, rounded, at a bound or an atom, ordinal or categorical under
+/// N(input, 1/ν), truncated to what the cell allows. The step is over-relaxed where the input is well inside
+/// that set, and otherwise a Gibbs draw.
+///
+/// States are held net of the effects of [input columns](crate::data::ColumnKind::CategoricalInput), so this kernel
+/// moves those effects too, and the missing levels of such columns.
+///
+/// **Cost.** Rows × edges into those columns. Cells that are much narrower than their noise are
+/// updated in one step of 16, since their states can hardly move.
+///
+/// **Source.** Adler (1981) for over-relaxation.
+#[derive(Debug, Clone, Default)]
+pub struct VisibleStates {
+    /// The columns to update, and whether their interior cells are due too.
+    chosen: Scratch<Vec<(usize, bool)>>,
+}
+
+impl Sampler for VisibleStates {
+    fn step(&mut self, net: &mut NetState, rng: &mut dyn Rng) -> Result<Report> {
+        let (report, chosen) = (inputs::update(net, rng), &mut self.chosen.0);
+        chosen.clear();
+        let narrow_too = rng.random_bool(NARROW_PROBABILITY);
+        chosen.extend((0..net.data().columns().len()).filter_map(|column| due(net, column, narrow_too)));
+        if chosen.is_empty() {
+            return Ok(report);
+        }
+
+        let (rows, seed, mut states) =
+            (net.rows(), rng.next_u64(), std::mem::take(&mut net.layers[0].states));
+        let (schema, mut rest, mut first_unit) = (net.data().schema(), &mut states[..], 0);
+        let jobs = chosen.chunks(chosen.len().div_ceil(16).min(MOST_JOB_COLUMNS)).map(|columns| {
+            let units = first_unit..schema.units_of(columns[columns.len() - 1].0).end;
+            first_unit = units.end;
+            let (own, later) = std::mem::take(&mut rest).split_at_mut(units.len() * rows);
+            rest = later;
+            (columns, units.start, own)
+        });
+        parallel::each(jobs, 10 * rows * chosen.len(), |(columns, first_unit, states)| {
+            let rng = &mut parallel::stream(seed, first_unit);
+            parallel::with_scratch(&BUFFERS, |buffers| buffers.update(net, columns, first_unit, states, rng));
+        });
+        net.layers[0].states = states;
+        net.states_changed(0);
+        Ok(report + Report::gibbs(rows * chosen.len()))
+    }
+
+    fn moves(&self) -> Parts {
+        Parts::VISIBLE_STATES
+    }
+}
+
+/// It depends only on what this kernel never moves, so skipping is exact.
+fn due(net: &NetState, column: usize, narrow_too: bool) -> Option<(usize, bool)> {
+    let mut units = net.data().schema().units_of(column);
+    let (first, has_atoms) = (units.clone().next()?, !net.data().columns()[column].atoms().is_empty());
+    let width = match &net.data().columns()[column].coding {
+        Coding::Measure(measure) => measure.typical_width() / net.visible_sd(first),
+        _ => f64::INFINITY,
+    };
+    let interior_too = width > NARROW_WIDTH || (width > 0.0 && narrow_too);
+    let can_move = interior_too || has_atoms || net.open_cells[first] > 0;
+    (can_move && units.all(|unit| net.visible_states_are_free(unit))).then_some((column, interior_too))
+}
+
+#[derive(Default)]
+struct Buffers {
+    outputs: [Vec<Lanes>; PANEL_BLOCKS],
+    means: Vec<Lanes>,
+    offsets: Vec<Lanes>,
+    states: Vec<Lanes>,
+    sds: Vec<f64>,
+    /// Constraints by a hash of their values' bits, since most columns that need steps have few values.
+    remembered: Vec<(u64, Constraint)>,
+}
+
+impl Buffers {
+    /// `states` are those of the visible units from `first_unit` on.
+    fn update(
+        &mut self,
+        net: &NetState,
+        columns: &[(usize, bool)],
+        first_unit: usize,
+        states: &mut [f64],
+        rng: &mut Stream,
+    ) {
+        let rows = net.rows();
+        for panel in
+            (0..rows).step_by(PANEL_BLOCKS * LANES).map(|first| first..rows.min(first + PANEL_BLOCKS * LANES))
+        {
+            self.outputs.iter_mut().for_each(Vec::clear);
+            gather(&net.layers[1].outputs, rows, panel.clone(), &mut self.outputs, |outputs| outputs);
+            for &(index, interior_too) in columns {
+                let (units, column) = (net.data().schema().units_of(index), &net.data().columns()[index]);
+                let states = &mut states[(units.start - first_unit) * rows..(units.end - first_unit) * rows];
+                self.sds.clear();
+                self.sds.extend(units.clone().map(|unit| net.visible_sd(unit)));
+                parallel::refill(
+                    &mut self.remembered,
+                    1 << REMEMBERED_BITS,
+                    (f64::NAN.to_bits(), Constraint::Missing),
+                );
+                for (block, values) in net.data().cells(index)[panel.clone()].chunks(LANES).enumerate() {
+                    let first = panel.start + block * LANES;
+                    let is_due = |value: f64| interior_too || !column.is_interior(value);
+                    if values.iter().any(|&value| is_due(value)) {
+                        self.load(net, units.clone(), block, first..first + values.len(), states);
+                        // Lanes past the last row, and cells that are not due, are held where they are.
+                        let mut cells = if units.len() > 1 {
+                            Cells::MISSING
+                        } else {
+                            Cells { lower: self.states[0], upper: self.states[0] }
+                        };
+                        for (lane, &value) in values.iter().enumerate().filter(|&(_, &value)| is_due(value)) {
+                            cells.set(lane, self.constraint(column, value));
+                        }
+                        let normals =
+                            Normals { means: &self.means, sds: &self.sds, inflation: &Lanes::splat(1.0) };
+                        cells.step(normals, &mut self.states, Relaxation::new(RELAXATION), rng);
+                        for ((stored, moved), offsets) in
+                            states.chunks_mut(rows).zip(&self.states).zip(&self.offsets)
+                        {
+                            moved.minus(offsets).write_to(&mut stored[first..first + values.len()]);
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    /// These units' means and states in one block of the panel, with the inputs' effects added back.
+    #[inline]
+    fn load(
+        &mut self,
+        net: &NetState,
+        units: std::ops::Range<usize>,
+        block: usize,
+        rows: std::ops::Range<usize>,
+        states: &[f64],
+    ) {
+        [&mut self.means, &mut self.offsets, &mut self.states].into_iter().for_each(Vec::clear);
+        for (unit, states) in units.zip(states.chunks(net.rows())) {
+            let mut offsets = Lanes::default();
+            net.effects.add_offsets(net.data(), unit, rows.start, &mut offsets[..rows.len()]);
+            self.means.push(net.layer(0)[unit].block_inputs(&self.outputs[block]).plus(&offsets));
+            self.states.push(Lanes::padded(&states[rows.clone()]).plus(&offsets));
+            self.offsets.push(offsets);
+        }
+    }
+
+    #[inline(always)]
+    fn constraint(&mut self, column: &Column, value: f64) -> Constraint {
+        let hash = value.to_bits().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - REMEMBERED_BITS);
+        let entry = &mut self.remembered[hash as usize];
+        if entry.0 != value.to_bits() {
+            *entry = (value.to_bits(), column.constraint(value));
+        }
+        entry.1
+    }
+}
