@@ -46,9 +46,11 @@ pub(super) fn fences(sorted: &[f64]) -> Range {
 /// 4γ for a tail like the normal's, whose estimate of γ (Hill 1975) is far too high, and 8γ for one with no variance.
 fn fence_between(suspect: f64, ordinary: &[f64], in_tail: usize, resolution: f64) -> Option<f64> {
     let (threshold, tail) = ordinary[..ordinary.len().min(in_tail + 1)].split_last()?;
+    // Rounded values above the threshold begin half a step beyond it.
+    let threshold = threshold + 0.5 * resolution;
     let index = tail.iter().map(|distance| (distance / threshold).ln()).sum::<f64>() / tail.len() as f64;
     // From 1 on a tail has no mean, and so high an estimate is more often the fault of a small sample.
-    let index = index.min(1.0);
+    let index = index.clamp(0.0, 1.0);
     let (next, bar) = (ordinary[0] + resolution, (index * (2.0 + 9.5 * index)).exp().max(LEAST_RATIO));
     (tail.len() >= FEWEST_IN_TAIL && suspect > bar * next).then(|| next * (suspect / next).sqrt())
 }
