@@ -87,7 +87,7 @@ pub enum Error {
         /// The unit's index in its layer.
         unit: usize,
         /// Why not.
-        reason: &'static str,
+        reason: EditFault,
     },
 
     /// Hyperparameters drawn or proposed for a layer fell outside their bounds.
@@ -103,6 +103,7 @@ pub enum Error {
         /// The kernel's name.
         kernel: String,
         /// Why it failed.
+        #[source]
         cause: Box<Error>,
     },
 
@@ -143,14 +144,59 @@ pub enum Error {
     #[error("the {what} differ: {difference}")]
     Mismatch {
         /// What was compared.
-        what: &'static str,
+        what: Compared,
         /// The first difference.
         difference: String,
     },
 
-    /// A failure in the caller's own kernel or observer.
-    #[error(transparent)]
-    Custom(Box<dyn std::error::Error + Send + Sync>),
+    /// A failure in the caller's own kernel or observer. It is this error's `source`.
+    #[error("{0}")]
+    Custom(#[source] Box<dyn std::error::Error + Send + Sync>),
+}
+
+/// Why an edit is [forbidden](Error::ForbiddenEdit).
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what it is")]
+pub enum EditFault {
+    #[error("that part is frozen")]
+    Frozen,
+    #[error("its layer's hyperparameter is fixed")]
+    FixedHyperparameter,
+    #[error("it is visible")]
+    Visible,
+    #[error("a hidden unit needs a child")]
+    Childless,
+    #[error("it has no edge from that parent")]
+    NoSuchEdge,
+    #[error("it has two edges from one parent")]
+    DuplicateEdge,
+    #[error("the prior allows no more units in its layer")]
+    LayerIsFull,
+}
+
+/// What two things [differ](Error::Mismatch) in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what it is")]
+pub enum Compared {
+    #[error("columns")]
+    Columns,
+    #[error("activations")]
+    Activations,
+    #[error("data")]
+    Data,
+    #[error("settings")]
+    Settings,
+    #[error("samplers")]
+    Samplers,
+    #[error("models")]
+    Models,
+    #[error("structures")]
+    Structures,
+    /// A net's or a trace's own records disagree with each other.
+    #[error("records")]
+    Records,
 }
 
 impl Error {

@@ -55,7 +55,7 @@ pub mod prior;
 pub mod sampler;
 pub mod unit;
 
-pub use error::{Error, Result};
+pub use error::{Compared, EditFault, Error, Result};
 #[doc(inline)]
 pub use net::DeepBeliefNet;
 #[doc(inline)]
@@ -75,9 +75,9 @@ pub mod prelude {
     pub use crate::fit::Fit;
     pub use crate::net::{DeepBeliefNet, NetState, Parts, Unit};
     pub use crate::posterior::Posterior;
-    pub use crate::prior::{CascadingIbp, Ibp};
+    pub use crate::prior::{CascadingIbp, Ibp, MatrixPrior};
     pub use crate::sampler::{Report, Sampler, Sweep};
-    pub use crate::unit::{Activation, Rectified, Sigmoid, UnitActivation};
+    pub use crate::unit::{Activation, Identity, Rectified, Sigmoid, SoftRectified, Step, UnitActivation};
 }
 
 /// Compiles and runs the code in the README and the manual.

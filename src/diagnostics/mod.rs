@@ -12,7 +12,7 @@ mod ranks;
 mod summary;
 mod trace;
 
-pub use geweke::{Geweke, GewekeScores, Readings, Score};
+pub use geweke::{Geweke, GewekeScores, Power, Readings, Score};
 pub use mixing::{Figures, Mixing};
 pub use problem::Problem;
 #[cfg(feature = "pictures")]

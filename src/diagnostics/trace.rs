@@ -122,7 +122,7 @@ struct Unchecked {
 #[cfg(feature = "serde")]
 impl<'de> serde::Deserialize<'de> for Trace {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let refuse = |difference| crate::Error::Mismatch { what: "trace's records", difference };
+        let refuse = |difference| crate::Error::Mismatch { what: crate::Compared::Records, difference };
         crate::saved::checked(deserializer, |form: Unchecked| Self::try_from(form).map_err(refuse))
     }
 }

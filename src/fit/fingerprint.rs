@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Column, ColumnKind, Dataset, Schema};
-use crate::error::{Error, Result, check};
+use crate::error::{Compared, Error, Result, check};
 
 /// Cells hashed at a time.
 const CHUNK: usize = 1_024;
@@ -27,7 +27,7 @@ impl Fingerprint {
     pub fn recognise(self, data: &Dataset) -> Result<Dataset> {
         check::length("checksums", self.checksums.len(), self.columns.columns().len())?;
         match self.difference(&Self::of(data)) {
-            Some(difference) => Err(Error::Mismatch { what: "data", difference }),
+            Some(difference) => Err(Error::Mismatch { what: Compared::Data, difference }),
             None => Ok(Dataset { schema: self.columns, values: data.values.clone() }),
         }
     }

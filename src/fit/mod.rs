@@ -5,6 +5,7 @@ mod chain;
 mod fingerprint;
 mod plan;
 mod run;
+mod samplers;
 #[cfg(feature = "serde")]
 mod saved;
 #[cfg(feature = "checkpoint")]
@@ -17,6 +18,7 @@ use std::time::Duration;
 use rand::Rng;
 
 pub use run::Run;
+pub use samplers::{PerChain, Samplers};
 #[cfg(feature = "checkpoint")]
 pub(crate) use snapshot::{LoadedSnapshot, Snapshot};
 
@@ -25,7 +27,7 @@ use crate::error::{Error, Result, check};
 use crate::net::Builder;
 use crate::posterior::Posterior;
 use crate::prior::{CascadingIbp, StructurePrior};
-use crate::sampler::{Sampler, Sweep};
+use crate::sampler::Sweep;
 use crate::unit::{Activation, UnitActivation};
 
 const MOST_CHAINS: usize = 1_024;
@@ -33,6 +35,7 @@ const MOST_CHAINS: usize = 1_024;
 /// How long a fit runs, warm-up included.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub enum Budget {
     /// This many sweeps of each chain. The result then depends only on the generator, never on the thread count.
     Sweeps(u64),
@@ -142,7 +145,7 @@ impl Fit {
         self.start_with(Self::default_model(data.clone()), sampler, rng)
     }
 
-    /// A run of any model and sampler, not yet begun. Each chain gets a net, a copy of the sampler
+    /// A run of any model and sampler, not yet begun. Each chain gets a net, a copy of the sampler (or see [`PerChain`])
     /// and a generator of its own, seeded from `rng`.
     ///
     /// # Errors
@@ -152,15 +155,15 @@ impl Fit {
         model: Builder<P, A>,
         sampler: S,
         rng: &mut R,
-    ) -> Result<Run<P, A, S>>
+    ) -> Result<Run<P, A, S::Sampler>>
     where
         P: StructurePrior + Clone,
         A: UnitActivation + Clone,
-        S: Sampler + Clone + Send,
+        S: Samplers,
         R: Rng + ?Sized,
     {
         self.check()?;
-        let samplers = repeat_n(sampler, self.chains_for(model.data()));
+        let samplers = (0..self.chains_for(model.data())).map(|chain| sampler.for_chain(chain));
         Run::new(*self, model.given_prior().clone(), samplers, rng.next_u64(), |_, rng| {
             model.clone().build(rng)
         })

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::chain::Chain;
 use super::{Budget, Fit};
 use crate::diagnostics::{Summary, Trace};
-use crate::error::{Error, Result};
+use crate::error::{Compared, Error, Result};
 use crate::math::parallel::{self, Stream};
 use crate::net::DeepBeliefNet;
 use crate::posterior::{Imputation, Posterior, TrainingFills};
@@ -112,7 +112,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Send> Run<P, A, 
         let before = self.fit.budget;
         if discriminant(&budget) != discriminant(&before) || budget.amount() < before.amount() {
             let difference = format!("the budget was {before:?}, and is now {budget:?}; it can only grow");
-            return Err(Error::Mismatch { what: "settings", difference });
+            return Err(Error::Mismatch { what: Compared::Settings, difference });
         }
         if budget != before {
             self.fit.budget = budget;

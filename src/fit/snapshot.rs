@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::chain::Chain;
 use super::fingerprint::Fingerprint;
-use super::{Fit, Run};
+use super::{Fit, Run, Samplers};
 use crate::data::Dataset;
 use crate::diagnostics::Trace;
-use crate::error::{Error, Result, check};
+use crate::error::{Compared, Error, Result, check};
 use crate::math::parallel::Stream;
 use crate::net::{Builder, NetForm};
 use crate::posterior::{DrawForm, Posterior, TrainingFills};
@@ -86,27 +86,32 @@ impl<'a, P: StructurePrior, A: UnitActivation> Snapshot<'a, &'a P, Probed<&'a Ac
 
 impl<P: StructurePrior + Clone, A: UnitActivation + Clone> LoadedSnapshot<P, A> {
     /// The run, unless it had other settings, data or sampler, or another model than one that is given.
-    pub fn resume<S: Sampler + Clone + Send>(
+    pub fn resume<S: Samplers>(
         self,
         fit: &Fit,
         data: &Dataset,
         model: Option<&Builder<P, A>>,
-        sampler: &S,
-    ) -> Result<Run<P, A, S>> {
-        require_same("settings", described(&self.fit), described(fit))?;
+        samplers: &S,
+    ) -> Result<Run<P, A, S::Sampler>> {
+        require_same(Compared::Settings, described(&self.fit), described(fit))?;
+        let sampler = samplers.for_chain(0);
         let (saved, given) = match self.sampler_description.0 {
             Some(description) => (description, sampler.describe()),
             None => (self.sampler, sampler.name().into()),
         };
-        require_same("settings", [("sampler", saved)], [("sampler", given)])?;
+        require_same(Compared::Samplers, [("sampler", saved)], [("sampler", given)])?;
         let data = self.data.recognise(data)?;
         check::length("chains", self.chains.len(), fit.chains.unwrap_or(self.chains.len().max(1)))?;
-        let chains = self.chains.into_iter().map(|chain| chain.load(&data, sampler.clone()));
+        let chains = self
+            .chains
+            .into_iter()
+            .enumerate()
+            .map(|(index, chain)| chain.load(&data, samplers.for_chain(index)));
         let chains = chains.collect::<Result<Vec<_>>>()?;
         if let Some(model) = model {
             for chain in &chains {
                 let saved = chain.net.settings().prior(self.given_prior.clone());
-                require_same("models", saved.described(), model.described())?;
+                require_same(Compared::Models, saved.described(), model.described())?;
             }
         }
         let elapsed = Duration::from_nanos(self.elapsed_nanoseconds);
@@ -174,7 +179,7 @@ fn described(&Fit { budget: _, chains, draws, warm_up_share }: &Fit) -> [(&'stat
 }
 
 fn require_same<const N: usize>(
-    what: &'static str,
+    what: Compared,
     saved: [(&str, String); N],
     given: [(&str, String); N],
 ) -> Result<()> {

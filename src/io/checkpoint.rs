@@ -27,7 +27,7 @@ use serde::de::DeserializeOwned;
 
 use super::{SavedFileError, SavedKind, SizeLimit, envelope};
 use crate::data::{Dataset, Schema};
-use crate::fit::{Fit, LoadedSnapshot, Run, Snapshot};
+use crate::fit::{Fit, LoadedSnapshot, Run, Samplers, Snapshot};
 use crate::net::Builder;
 use crate::prior::{CascadingIbp, StructurePrior};
 use crate::sampler::{Sampler, Sweep};
@@ -104,22 +104,22 @@ where
     ///
     /// # Errors
     /// As for [`resume`](Self::resume), and if the run had another model.
-    pub fn resume_with<S: Sampler + Clone + Send>(
+    pub fn resume_with<S: Samplers>(
         self,
         fit: &Fit,
         model: Builder<P, A>,
         sampler: S,
-    ) -> Result<Run<P, A, S>, SavedFileError> {
+    ) -> Result<Run<P, A, S::Sampler>, SavedFileError> {
         self.resume_as(fit, model.data(), Some(&model), &sampler)
     }
 
-    fn resume_as<S: Sampler + Clone + Send>(
+    fn resume_as<S: Samplers>(
         self,
         fit: &Fit,
         data: &Dataset,
         model: Option<&Builder<P, A>>,
         sampler: &S,
-    ) -> Result<Run<P, A, S>, SavedFileError> {
+    ) -> Result<Run<P, A, S::Sampler>, SavedFileError> {
         let resumed = self.snapshot.resume(fit, data, model, sampler);
         resumed.map_err(|cause| SavedFileError::CannotResume { path: self.path, cause })
     }

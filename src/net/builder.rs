@@ -7,13 +7,13 @@ use super::typed::Typed;
 use super::{DeepBeliefNet, Hyperpriors, NetState, Network, Parts, UnitParameters};
 use crate::data::Dataset;
 use crate::error::{Result, check};
-use crate::prior::{CascadingIbp, ChildCounts, Limits, StructurePrior};
-use crate::unit::{Activation, ActivationList, Sigmoid, UnitActivation};
+use crate::prior::{CascadingIbp, ChildCounts, Limits, StructurePrior, checked_birth_rate};
+use crate::unit::{Activation, ActivationList, UnitActivation};
 
 /// The settings of a [`DeepBeliefNet`]. They are checked when it is built.
 #[derive(Debug, Clone)]
 #[must_use]
-pub struct Builder<P = CascadingIbp, A = Sigmoid> {
+pub struct Builder<P = CascadingIbp, A = Activation> {
     model: Typed<P, A>,
     settings: Settings,
 }
@@ -30,14 +30,16 @@ struct Settings {
 
 impl Builder {
     pub(super) fn new(data: Dataset) -> Self {
-        let limits = Limits { depth: 100, width: 10_000, ..Limits::default() };
         Self {
-            model: Typed { prior: CascadingIbp::default(), activations: ActivationList::by_layer([Sigmoid]) },
+            model: Typed {
+                prior: CascadingIbp::default(),
+                activations: ActivationList::by_layer([Activation::Sigmoid]),
+            },
             settings: Settings {
                 data,
                 hyperpriors: Hyperpriors::default(),
                 has_heavy_tails: false,
-                limits,
+                limits: Limits::default(),
                 precision_bounds: (1e-6, 1e6),
                 start: None,
             },
@@ -124,6 +126,9 @@ impl<P: StructurePrior, A: UnitActivation> Builder<P, A> {
         let start = self.settings.start.take();
         let mut net = self.without_units()?;
         net.start(start, &mut rng)?;
+        if net.prior().allows_parents(0) {
+            checked_birth_rate(net.prior(), 0, net.width(0), net.width(1))?;
+        }
         Ok(net)
     }
 

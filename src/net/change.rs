@@ -1,7 +1,10 @@
 //! The elementary changes from which edits are made. Applying one gives back its inverse.
 
+use std::sync::Mutex;
+
 use super::growth::Seating;
 use super::state::Layer;
+use super::undo::{Panic, write_outputs};
 use super::{Hyper, Link, NetState, Parts, Unit, UnitId, UnitParameters};
 
 /// With this many rows, the room that rejected births leave in each layer is too much memory to keep.
@@ -57,6 +60,8 @@ pub(super) struct Spares {
     pub columns: Vec<Vec<f64>>,
     pub links: Vec<Vec<Link>>,
     pub seating: Seating,
+    /// An activation's, on its way to the caller. The lock only keeps the net `Sync`.
+    pub panic: Option<Mutex<Panic>>,
 }
 
 impl NetState {
@@ -139,10 +144,10 @@ impl NetState {
 
     fn refresh_outputs(&mut self, Unit { layer, index }: Unit, entries: std::ops::Range<usize>) {
         let Layer { units, states, outputs, .. } = &mut self.layers[layer];
-        self.model
-            .activations()
-            .of(layer, units[index].activation)
-            .outputs(&states[entries.clone()], &mut outputs[entries]);
+        let activation = self.model.activations().of(layer, units[index].activation);
+        if let Some(panic) = write_outputs(activation, &states[entries.clone()], &mut outputs[entries]) {
+            self.spares.0.panic.get_or_insert(Mutex::new(panic));
+        }
         self.states_changed(layer);
     }
 

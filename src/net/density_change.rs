@@ -28,6 +28,7 @@ impl Edit<'_> {
         touched.dedup_by(|next, kept| next == kept || (next.0, next.1, Term::Whole) == *kept);
         let before = self.ln_terms(&touched, restructured);
         redo.into_iter().rev().for_each(|change| self.record(change));
+        self.resume_any_panic();
         Some(self.ln_terms(&touched, restructured) - before)
             .filter(|change| !change.is_nan())
             .unwrap_or(f64::NEG_INFINITY)

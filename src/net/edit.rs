@@ -5,14 +5,16 @@ use std::ops::Deref;
 use rand::Rng;
 
 use super::change::Change;
+use super::undo::SHORT_LOG;
 use super::units::check_precision;
-use super::{Hyper, Link, NetState, Parts, Unit, UnitId, UnitParameters};
-use crate::error::{Error, Result, check};
+use super::{Hyper, LayerPriors, Link, NetState, Parts, Unit, UnitId, UnitParameters};
+use crate::error::{EditFault, Error, Result, check};
+use crate::prior::checked_birth_rate;
 
 /// A change to a net in progress. Dropping it rolls the change back.
 ///
 /// Each method either leaves a valid net, or returns an error and changes nothing. Meanwhile the
-/// edited net can be read through the edit.
+/// edited net can be read through the edit. Writing one value again and again does not make it grow.
 ///
 /// ```
 /// use cibp::prelude::*;
@@ -34,6 +36,9 @@ use crate::error::{Error, Result, check};
 pub struct Edit<'a> {
     pub(super) net: &'a mut NetState,
     pub(super) undo: Vec<Change>,
+    /// Places in the log to which steps in progress may have to return.
+    pub(super) open_marks: usize,
+    pub(super) compacts_at: usize,
 }
 
 /// A hidden unit to be added, given in full.
@@ -53,7 +58,7 @@ impl NetState {
     /// Starts an edit.
     pub fn edit(&mut self) -> Edit<'_> {
         let undo = std::mem::take(&mut self.spares.0.undo);
-        Edit { net: self, undo }
+        Edit { net: self, undo, open_marks: 0, compacts_at: SHORT_LOG }
     }
 }
 
@@ -69,6 +74,7 @@ impl Drop for Edit<'_> {
         self.undo_to(0);
         self.net.close_layers_from(self.net.depth() + 1);
         self.net.spares.0.undo = std::mem::take(&mut self.undo);
+        self.resume_any_panic();
     }
 }
 
@@ -142,10 +148,16 @@ impl Edit<'_> {
     }
 
     /// Sets one of an occupied layer's hyperparameters, unless its hyperprior fixes it.
+    ///
+    /// A positive one is priced by its density on the natural scale, though its prior is normal in the logarithm.
+    /// So a random walk on the logarithm needs the proposal term ln(new/old).
     pub fn set_hyperparameter(&mut self, layer: usize, hyper: Hyper, value: f64) -> Result<()> {
         check::index("layer", layer, self.depth() + 1)?;
-        if self.frozen().contains(Parts::HYPERPARAMETERS) || self.hyper.priors[hyper].layer_spread == 0.0 {
-            return Unit::new(layer, 0).forbid("its layer's hyperparameter is fixed or frozen");
+        if self.frozen().contains(Parts::HYPERPARAMETERS) {
+            return Unit::new(layer, 0).forbid(EditFault::Frozen);
+        }
+        if self.hyper.priors[hyper].layer_spread == 0.0 {
+            return Unit::new(layer, 0).forbid(EditFault::FixedHyperparameter);
         }
         if hyper.check(value)? > self.hyper.priors.ceiling(layer, hyper) {
             return Err(Error::HyperparametersOutOfBounds { layer });
@@ -175,12 +187,37 @@ impl Edit<'_> {
         })
     }
 
-    /// Adds a hidden unit. If it is the first of its layer, that layer's hyperparameters are drawn
-    /// from their prior, with the density by which [`ln_hyperparameters`](NetState::ln_hyperparameters) changes.
+    /// The priors of a layer, up to one past the top. That one's hyperparameters are drawn from their prior when
+    /// first needed, with the density by which [`ln_hyperparameters`](NetState::ln_hyperparameters) changes once
+    /// it has a unit. They go with the edit unless it does.
+    pub fn open_layer(&mut self, layer: usize, rng: &mut dyn Rng) -> Result<LayerPriors> {
+        self.net.open_layer(check::index("layer", layer, self.depth() + 2)?, rng)?;
+        Ok(self.hyper.layers[layer])
+    }
+
+    /// Adds a hidden unit, and [opens](Self::open_layer) its layer if need be.
+    ///
+    /// ```
+    /// use cibp::net::{Link, NewUnit};
+    /// use cibp::prelude::*;
+    ///
+    /// # let mut rng = StdRng::seed_from_u64(1);
+    /// # let data = Dataset::from_matrix(&DMatrix::from_fn(9, 2, |row, column| (row * row + column) as f64))?;
+    /// # let mut net = DeepBeliefNet::builder(data).build(&mut rng)?;
+    /// let mut edit = net.edit();
+    /// let parameters = edit.open_layer(1, &mut rng)?.draw_unit(&mut rng);
+    /// let children = vec![Link { unit: 0, weight: 0.5 }, Link { unit: 1, weight: -0.5 }];
+    /// let states = vec![parameters.bias; edit.rows()];
+    /// edit.add_unit(&NewUnit { layer: 1, parameters, children, states }, &mut rng)?;
+    /// // A kernel would now weigh `edit.ln_density_change()` against the density of all that it drew.
+    /// edit.commit();
+    /// assert_eq!(net.hidden_widths(), [1]);
+    /// # Ok::<(), cibp::Error>(())
+    /// ```
     pub fn add_unit(&mut self, new: &NewUnit, rng: &mut dyn Rng) -> Result<Unit> {
         let unit = Unit::new(check::index("layer", new.layer, self.depth() + 2)?, self.width(new.layer));
         if new.layer == 0 || new.children.is_empty() {
-            return unit.forbid("a new unit must be hidden and have a child");
+            return unit.forbid(if new.layer == 0 { EditFault::Visible } else { EditFault::Childless });
         }
         check::length("states", new.states.len(), self.rows())?;
         self.check_room_for(unit)?;
@@ -197,25 +234,6 @@ impl Edit<'_> {
             edit.copy_states(unit, &new.states)?;
             Ok(unit)
         })
-    }
-
-    pub(super) fn record(&mut self, change: Change) {
-        let inverse = self.net.apply(change);
-        self.undo.push(inverse);
-    }
-
-    fn undo_to(&mut self, mark: usize) {
-        while self.undo.len() > mark
-            && let Some(change) = self.undo.pop()
-        {
-            let spent = self.net.apply(change);
-            self.net.recycle(spent);
-        }
-    }
-
-    pub(super) fn atomically<T>(&mut self, steps: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let mark = self.undo.len();
-        steps(self).inspect_err(|_| self.undo_to(mark))
     }
 
     fn copy_states(&mut self, unit: Unit, states: &[f64]) -> Result<()> {
@@ -244,7 +262,9 @@ impl Edit<'_> {
     pub(super) fn push_unit(&mut self, unit: Unit, parameters: &UnitParameters) -> Result<()> {
         parameters.check(unit, self.precision_bounds)?;
         check::index("activation", parameters.activation, self.activation_choices())?;
-        let (id, states) = (UnitId(self.next_id), self.net.spare_column());
+        let (id, mut states) = (UnitId(self.next_id), self.net.spare_column());
+        // The activation sees them, and a spare may hold what it refused.
+        states.fill(0.0);
         self.net.next_id += 1;
         self.record(Change::Push {
             layer: unit.layer,
@@ -258,8 +278,11 @@ impl Edit<'_> {
     }
 
     pub(super) fn check_room_for(&self, unit: Unit) -> Result<()> {
-        if self.birth_rate(unit.layer - 1) <= 0.0 {
-            return unit.forbid("the prior allows no more units in its layer");
+        let (prior, below) = (self.structure_prior(), unit.layer - 1);
+        if !prior.allows_parents(below)
+            || checked_birth_rate(prior, below, self.width(below), unit.index)? == 0.0
+        {
+            return unit.forbid(EditFault::LayerIsFull);
         }
         Ok(self.limits.check(unit.layer, unit.index + 1, 0)?)
     }
@@ -267,7 +290,7 @@ impl Edit<'_> {
     fn unlink(&mut self, child: Unit, parent: usize) -> Result<()> {
         self.check_free(child, Parts::STRUCTURE | Parts::WEIGHTS)?;
         if self.unit(child)?.weight(parent).is_none() {
-            return child.forbid("it has no edge from that parent");
+            return child.forbid(EditFault::NoSuchEdge);
         }
         self.record(Change::Weight { child, parent, weight: None });
         Ok(())
@@ -280,7 +303,7 @@ impl Edit<'_> {
             {
                 let (child, last) = (Unit::new(layer, index), self.layers[layer].units.len() - 1);
                 if !self.layers[layer].frozen[index].is_empty() {
-                    return child.forbid("a unit with a frozen part cannot die");
+                    return child.forbid(EditFault::Frozen);
                 }
                 while let Some(&Link { unit: parent, .. }) = self.layers[layer].units[index].parents.last() {
                     self.record(Change::Weight { child, parent, weight: None });
@@ -296,12 +319,12 @@ impl Edit<'_> {
 
     pub(super) fn check_free(&self, unit: Unit, parts: Parts) -> Result<()> {
         self.unit(unit)?;
-        if self.frozen_in(unit).intersects(parts) { unit.forbid("that part is frozen") } else { Ok(()) }
+        if self.frozen_in(unit).intersects(parts) { unit.forbid(EditFault::Frozen) } else { Ok(()) }
     }
 
     fn check_hidden(&self, unit: Unit) -> Result<()> {
         self.unit(unit)?;
-        if unit.layer == 0 { unit.forbid("it is visible") } else { Ok(()) }
+        if unit.layer == 0 { unit.forbid(EditFault::Visible) } else { Ok(()) }
     }
 
     fn check_hidden_states(&self, unit: Unit) -> Result<()> {

@@ -6,7 +6,7 @@ use super::choices::draw_choice;
 use super::network::add_noise;
 use super::{Edit, NetState, Parts, Unit};
 use crate::error::{Error, Result};
-use crate::prior::Edge;
+use crate::prior::{Edge, checked_birth_rate};
 
 impl Edit<'_> {
     /// Gives `child` a new parent, by an edge of this weight, and draws all else from the prior:
@@ -115,6 +115,7 @@ impl NetState {
             let old_parents = children.len();
             for child in arrivals {
                 taken.clear();
+                checked_birth_rate(prior, layer, child + 1, children.len())?;
                 let fresh = prior.seat(layer, child + 1, children, taken, rng);
                 let width = children.len().saturating_add(fresh);
                 let edge_count = (self.edges + 1 + edges.len() + taken.len()).saturating_add(fresh);

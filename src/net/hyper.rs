@@ -13,6 +13,7 @@ const MOST_REDRAWS: usize = 1_000;
 
 /// One of the six numbers that set a layer's priors.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Hyper {
     /// The center of the prior on the weights into the layer.
     WeightMean,

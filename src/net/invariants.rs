@@ -4,11 +4,15 @@ use std::collections::HashSet;
 
 use super::network::{check_layers, outputs_of, structure_of};
 use super::{Hyper, NetState, Unit, UnitParameters};
-use crate::error::{Error, Result, check};
+use crate::error::{Compared, EditFault, Error, Result, check};
 use crate::prior::ChildCounts;
 
 fn require(holds: bool, difference: &str) -> Result<()> {
-    if holds { Ok(()) } else { Err(Error::Mismatch { what: "net's records", difference: difference.into() }) }
+    if holds {
+        Ok(())
+    } else {
+        Err(Error::Mismatch { what: Compared::Records, difference: difference.into() })
+    }
 }
 
 impl NetState {
@@ -78,7 +82,7 @@ impl NetState {
         let mut edges = 0;
         for (layer, pair) in layers.windows(2).enumerate() {
             if !self.model.prior().allows_parents(layer) {
-                return Unit::new(layer + 1, 0).forbid("the prior allows no units in its layer");
+                return Unit::new(layer + 1, 0).forbid(EditFault::LayerIsFull);
             }
             let children = counts.of_parents_mut(layer);
             children.resize(pair[1].len(), 0);
@@ -97,7 +101,7 @@ impl NetState {
             .is_some_and(|fixed| *fixed != structure_of(layers.iter().copied()))
         {
             return Err(Error::Mismatch {
-                what: "structures",
+                what: Compared::Structures,
                 difference: "the net's is not the one that its prior fixes".into(),
             });
         }

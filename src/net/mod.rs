@@ -14,6 +14,7 @@ mod install;
 mod invariants;
 mod moments;
 mod network;
+mod outer;
 mod parts;
 mod rows;
 #[cfg(feature = "serde")]
@@ -21,6 +22,7 @@ mod saved;
 mod state;
 mod trace_values;
 mod typed;
+mod undo;
 mod units;
 mod weights;
 
@@ -37,8 +39,8 @@ pub use network::Network;
 pub(crate) use network::check_layers;
 pub(crate) use network::{outputs_of, simulate};
 pub use parts::Parts;
-pub use rows::RowBlock;
 pub(crate) use rows::gather;
+pub use rows::{Count, RowBlock};
 #[cfg(feature = "checkpoint")]
 pub(crate) use saved::NetForm;
 pub use state::NetState;

@@ -5,10 +5,10 @@ use rand::Rng;
 
 use super::{DeepBeliefNet, Unit, UnitParameters};
 use crate::data::{ColumnSpec, Dataset};
-use crate::error::{Result, check};
+use crate::error::{EditFault, Result, check};
 use crate::math::{draw, parallel};
 use crate::prior::{Edge, Structure, StructurePrior};
-use crate::unit::{ActivationList, Activations, Sigmoid, UnitActivation};
+use crate::unit::{Activation, ActivationList, Activations, UnitActivation};
 
 /// Most states that one simulation may hold: 16 GiB of them.
 const MOST_SIMULATED: usize = 1 << 31;
@@ -26,7 +26,7 @@ const MOST_SIMULATED: usize = 1 << 31;
 /// # Ok::<(), cibp::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
-pub struct Network<A = Sigmoid> {
+pub struct Network<A = Activation> {
     pub(crate) layers: Vec<Vec<UnitParameters>>,
     pub(crate) activations: ActivationList<A>,
 }
@@ -202,7 +202,7 @@ pub(crate) fn check_layers(
             unit.check(Unit::new(layer, index), precision_bounds)?;
             check::index("activation", unit.activation, if layer == 0 { 1 } else { choices })?;
             if !unit.parents.is_sorted_by(|a, b| a.unit < b.unit) {
-                return Unit::new(layer, index).forbid("it has two edges from one parent");
+                return Unit::new(layer, index).forbid(EditFault::DuplicateEdge);
             }
             for link in &unit.parents {
                 let parent = check::index("parent", link.unit, has_child.len())?;
@@ -210,7 +210,7 @@ pub(crate) fn check_layers(
             }
         }
         if let Some(index) = has_child.iter().position(|&has_child| !has_child) {
-            return Unit::new(layer + 1, index).forbid("a hidden unit needs a child");
+            return Unit::new(layer + 1, index).forbid(EditFault::Childless);
         }
     }
     Ok(())

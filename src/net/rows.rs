@@ -2,9 +2,12 @@
 
 use std::cell::Cell;
 use std::ops::Range;
+use std::panic::resume_unwind;
+use std::sync::{Mutex, PoisonError};
 
 use rand::Rng;
 
+use super::undo::write_outputs;
 use super::{NetState, Parts, Unit, UnitParameters};
 use crate::error::{Result, check};
 use crate::math::lanes::{LANES, Lanes};
@@ -16,6 +19,22 @@ const BLOCKS_PER_JOB: usize = 4;
 const STAGED_LANES: usize = 1 << 16;
 
 thread_local!(static BLOCKS: Cell<[RowBlock; BLOCKS_PER_JOB]> = Cell::default());
+
+/// What a kernel on blocks of rows can return. Its total must not depend on the order of the blocks.
+pub trait Count: Default + Send {
+    /// Adds one block's.
+    fn include(&mut self, other: Self);
+}
+
+impl Count for () {
+    fn include(&mut self, (): ()) {}
+}
+
+impl Count for usize {
+    fn include(&mut self, other: usize) {
+        *self = self.saturating_add(other);
+    }
+}
 
 /// The states of every unit in a few neighbouring rows. See [`NetState::update_rows`].
 #[derive(Debug, Clone, Default)]
@@ -115,20 +134,24 @@ pub(crate) fn gather<B>(
 impl NetState {
     /// Runs `kernel` on every block of rows, on as many threads as pay, and keeps the hidden states
     /// that it leaves. Generators are seeded by row number, so the thread count never changes the result.
+    /// It gives the total of what the kernel returns, such as a [`Report`](crate::sampler::Report).
     ///
     /// # Errors
     /// The kernel's first, or a state or output that is not finite. Every row then has either its old or its new states.
-    pub fn update_rows<R: Rng + ?Sized>(
+    pub fn update_rows<T: Count, R: Rng + ?Sized>(
         &mut self,
         rng: &mut R,
-        kernel: impl Fn(&NetState, &mut RowBlock, &mut dyn Rng) -> Result<()> + Sync,
-    ) -> Result<()> {
+        kernel: impl Fn(&NetState, &mut RowBlock, &mut dyn Rng) -> Result<T> + Sync,
+    ) -> Result<T> {
+        let total = Mutex::new(T::default());
         let nanoseconds_per_row = 20 * self.units().count() + self.edges;
         self.update_blocks(rng.next_u64(), nanoseconds_per_row, &|net, block, rng| {
-            kernel(net, block, rng)?;
+            let count = kernel(net, block, rng)?;
+            total.lock().unwrap_or_else(PoisonError::into_inner).include(count);
             block.refresh_outputs(net.model.activations(), |layer| net.layer(layer));
             Ok(())
-        })
+        })?;
+        Ok(total.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// [`update_rows`](Self::update_rows) for a kernel that keeps the block's outputs fresh itself.
@@ -198,6 +221,7 @@ impl NetState {
                 .zip(&stored.frozen)
                 .map(move |((activation, column), &own)| (activation, column, frozen | own))
         });
+        let first_panic = Mutex::new(None);
         parallel::each(
             columns.enumerate(),
             3 * hidden * batch.len(),
@@ -208,10 +232,15 @@ impl NetState {
                         .chunks_mut(LANES)
                         .zip(staged[position..].iter().step_by(hidden))
                         .for_each(|(states, lanes)| lanes.write_to(states));
-                    activation.outputs(states, &mut outputs[batch.clone()]);
+                    if let Some(panic) = write_outputs(activation, states, &mut outputs[batch.clone()]) {
+                        first_panic.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(panic);
+                    }
                 }
             },
         );
         (1..=depth).for_each(|layer| self.states_changed(layer));
+        if let Ok(Some(panic)) = first_panic.into_inner() {
+            resume_unwind(panic);
+        }
     }
 }

@@ -6,7 +6,7 @@ use super::state::Model;
 use super::{Builder, NetState, Network};
 use crate::data::Dataset;
 use crate::prior::{CascadingIbp, StructurePrior};
-use crate::unit::{ActivationList, Activations, Sigmoid, UnitActivation};
+use crate::unit::{Activation, ActivationList, Activations, UnitActivation};
 
 /// A deep, sparse belief network with its data: one state of a Markov chain over structures,
 /// parameters and hidden states.
@@ -28,7 +28,7 @@ use crate::unit::{ActivationList, Activations, Sigmoid, UnitActivation};
 /// # Ok::<(), cibp::Error>(())
 /// ```
 #[derive(Debug, Clone)]
-pub struct DeepBeliefNet<P = CascadingIbp, A = Sigmoid> {
+pub struct DeepBeliefNet<P = CascadingIbp, A = Activation> {
     pub(crate) state: NetState<Typed<P, A>>,
 }
 

@@ -1,7 +1,7 @@
 //! How units are addressed, and what each one owns.
 
 use super::Link;
-use crate::error::{Error, Result};
+use crate::error::{EditFault, Error, Result};
 use crate::math::lanes::{Lanes, Wide, with_simd};
 use crate::math::slices::{add_scaled, first_non_finite};
 
@@ -32,7 +32,7 @@ impl Unit {
         first_non_finite(values).map_or(Ok(()), |value| self.finite(what, value).map(drop))
     }
 
-    pub(crate) fn forbid<T>(self, reason: &'static str) -> Result<T> {
+    pub(crate) fn forbid<T>(self, reason: EditFault) -> Result<T> {
         Err(Error::ForbiddenEdit { layer: self.layer, unit: self.index, reason })
     }
 }

@@ -32,10 +32,10 @@ pub(crate) use saved::DrawForm;
 pub(crate) use training::TrainingFills;
 
 use crate::data::{Rows, Schema};
-use crate::error::{Error, Result};
+use crate::error::{Compared, Error, Result};
 use crate::net::{DeepBeliefNet, Network};
 use crate::prior::StructurePrior;
-use crate::unit::{ActivationList, Sigmoid, UnitActivation};
+use crate::unit::{Activation, ActivationList, UnitActivation};
 
 /// Draws kept from one or more chains. It answers questions without the training data, from any
 /// number of threads, and clones share their draws.
@@ -43,8 +43,7 @@ use crate::unit::{ActivationList, Sigmoid, UnitActivation};
 /// A draw holds a net's structure and parameters, and the hidden states of at most 2,048 training
 /// rows, from which chains for new rows start.
 ///
-/// `A` is the net's activation: [`Sigmoid`] from the builder's defaults, but
-/// [`Activation`](crate::unit::Activation) from [`Fit::run`](crate::fit::Fit::run).
+/// `A` is the type of the net's activations, which is [`Activation`] unless the builder was given another.
 ///
 /// ```
 /// use cibp::prelude::*;
@@ -65,7 +64,7 @@ use crate::unit::{ActivationList, Sigmoid, UnitActivation};
 /// # Ok::<(), cibp::Error>(())
 /// ```
 #[derive(Debug, Clone)]
-pub struct Posterior<A = Sigmoid> {
+pub struct Posterior<A = Activation> {
     /// `None` until the first draw.
     pub(crate) schema: Option<Arc<Schema>>,
     pub(crate) activations: ActivationList<A>,
@@ -114,14 +113,14 @@ impl<A: UnitActivation + Clone> Posterior<A> {
             return Ok(());
         };
         if let Some(difference) = own.difference(schema) {
-            return Err(Error::Mismatch { what: "columns", difference });
+            return Err(Error::Mismatch { what: Compared::Columns, difference });
         }
         // Activations need not be comparable, but they are all `Debug`.
         let (own, other) = (format!("{:?}", self.activations), format!("{activations:?}"));
         if own == other {
             Ok(())
         } else {
-            Err(Error::Mismatch { what: "activations", difference: format!("{own} and {other}") })
+            Err(Error::Mismatch { what: Compared::Activations, difference: format!("{own} and {other}") })
         }
     }
 

@@ -238,6 +238,13 @@ impl StructurePrior for CascadingIbp {
         (0..distinct).map(|layer| self.layer(layer).ln_hyperprior(1)).sum()
     }
 
+    fn set_hyperparameter(&mut self, layer: usize, name: &str, value: f64) -> Result<(), PriorError> {
+        match if self.shared { self.given.first_mut() } else { self.open.get_mut(layer) } {
+            Some(ibp) => ibp.set_hyperparameter(0, name, value),
+            None => PriorError::no_hyperparameter(layer, name),
+        }
+    }
+
     fn hyperparameters(&self, layer: usize) -> Vec<(&'static str, f64)> {
         self.layer(layer).hyperparameters(0)
     }

@@ -51,12 +51,25 @@ pub enum PriorError {
     /// A dense matrix or a calculation would be too large.
     #[error("{size} {what} are past the limit of {limit}")]
     TooLarge { what: &'static str, size: usize, limit: usize },
+    /// A prior's methods [disagree](super::check_consistency).
+    #[error(
+        "for {width} units of layer {layer} whose parents have {children:?} children, the prior's ln_layer is \
+         {stated}, but its rates and odds imply {implied}"
+    )]
+    Inconsistent { layer: usize, width: usize, children: Vec<usize>, stated: f64, implied: f64 },
+    /// A prior was asked to set a hyperparameter that it lacks.
+    #[error("the prior has no hyperparameter {name:?} that can be set in layer {layer}")]
+    NoSuchHyperparameter { layer: usize, name: String },
     /// A forward draw put a hyperparameter past its bound. The layer is `None` for a shared one.
     #[error("a hyperparameter{} was drawn past its bound", layer.map_or(String::new(), |m| format!(" of layer {m}")))]
     HyperparameterBound { layer: Option<usize> },
 }
 
 impl PriorError {
+    pub(super) fn no_hyperparameter<T>(layer: usize, name: &str) -> Result<T, Self> {
+        Err(Self::NoSuchHyperparameter { layer, name: name.into() })
+    }
+
     /// Whether a size or a drawn hyperparameter is past its limit, as opposed to something being invalid.
     pub fn is_past_limit(&self) -> bool {
         matches!(

@@ -7,6 +7,7 @@ use super::error::{POSITIVE, within};
 use super::hyperprior::Hyperparameter;
 use super::urn::Urn;
 use super::{BinaryMatrix, ChildCounts, Hyperprior, Limits, MatrixPrior, PriorError, StructurePrior};
+use crate::math::draw;
 use crate::math::special::{ln_rising, ln_rising_ratio};
 
 /// The finite prior on J columns, which tends to the [`Ibp`](super::Ibp) as J grows.
@@ -120,6 +121,15 @@ impl BetaBernoulli {
 }
 
 fn binomial<R: Rng + ?Sized>(trials: usize, chance: f64, rng: &mut R) -> usize {
+    // For a small mean the library rounds 1 − `chance`, and raises that error to the power `trials`.
+    if chance < 1e-6 && trials as f64 * chance < 10.0 {
+        let (rate, mut used) = (-(-chance).ln_1p(), 0.0);
+        let is_success = |_: &usize| {
+            used += 1.0 + (draw::exponential(rng) / rate).floor();
+            used <= trials as f64
+        };
+        return (0..trials).take_while(is_success).count();
+    }
     Binomial::new(trials as u64, chance.min(1.0)).map_or(0, |binomial| rng.sample(binomial) as usize)
 }
 
@@ -205,6 +215,14 @@ impl StructurePrior for BetaBernoulli {
 
     fn ln_hyperprior(&self, _layers: usize) -> f64 {
         self.alpha.ln_prior() + self.beta.ln_prior()
+    }
+
+    fn set_hyperparameter(&mut self, layer: usize, name: &str, value: f64) -> Result<(), PriorError> {
+        match (layer, name) {
+            (0, "alpha") => self.alpha.set("alpha", within("alpha", value, POSITIVE)?),
+            (0, "beta") => self.beta.set("beta", within("beta", value, POSITIVE)?),
+            _ => PriorError::no_hyperparameter(layer, name),
+        }
     }
 
     fn hyperparameters(&self, layer: usize) -> Vec<(&'static str, f64)> {

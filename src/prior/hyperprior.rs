@@ -84,6 +84,10 @@ impl Hyperparameter {
         Ok(Self { prior, ..self })
     }
 
+    pub fn set(&mut self, name: &'static str, value: f64) -> Result<(), PriorError> {
+        Self { value, ..*self }.with_prior(name, self.prior).map(|checked| *self = checked)
+    }
+
     /// Draws from the uncut prior. A draw outside the support is reported, and not kept.
     pub fn redraw(&mut self, rng: &mut dyn Rng) -> bool {
         let Some(gamma) = self.prior.0 else { return true };

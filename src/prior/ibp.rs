@@ -262,6 +262,18 @@ impl StructurePrior for Ibp {
         self.alpha.ln_prior() + self.beta.ln_prior()
     }
 
+    fn set_hyperparameter(&mut self, layer: usize, name: &str, value: f64) -> Result<(), PriorError> {
+        match (layer, name) {
+            (0, "alpha") => {
+                self.alpha.set("alpha", Self::three_parameter(value, self.beta(), self.discount)?.alpha())
+            }
+            (0, "beta") => {
+                self.beta.set("beta", Self::three_parameter(self.alpha(), value, self.discount)?.beta())
+            }
+            _ => PriorError::no_hyperparameter(layer, name),
+        }
+    }
+
     fn hyperparameters(&self, layer: usize) -> Vec<(&'static str, f64)> {
         if layer == 0 { vec![("alpha", self.alpha()), ("beta", self.beta())] } else { Vec::new() }
     }

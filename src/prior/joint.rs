@@ -3,7 +3,9 @@
 use rand::Rng;
 use rand::seq::SliceRandom;
 
-use super::{BinaryMatrix, Ibp, Labelling, Limits, PriorError, Structure, StructurePrior};
+use super::{
+    BinaryMatrix, Ibp, Labelling, Limits, PriorError, Structure, StructurePrior, checked_birth_rate,
+};
 
 /// One forward draw of a prior's hyperparameters and then a structure, through the trait alone.
 ///
@@ -94,6 +96,7 @@ fn seat_layer(
     let (mut children, mut taken) = (Vec::new(), Vec::new());
     for unit in 0..width {
         taken.clear();
+        checked_birth_rate(prior, layer, unit + 1, children.len())?;
         let fresh = prior.seat(layer, unit + 1, &children, &mut taken, rng);
         let parents = columns.len().saturating_add(fresh);
         *edges = edges.saturating_add(taken.len()).saturating_add(fresh);

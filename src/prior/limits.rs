@@ -12,9 +12,9 @@ const WIDEST: usize = u32::MAX as usize;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Limits {
-    /// Most hidden layers. The default is 1,000.
+    /// Most hidden layers. The default is 100.
     pub depth: usize,
-    /// Most units in one hidden layer. The default is 100,000.
+    /// Most units in one hidden layer. The default is 10,000.
     pub width: usize,
     /// Most edges in all. The default is 20 million.
     pub edges: usize,
@@ -22,7 +22,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { depth: 1_000, width: 100_000, edges: 20_000_000 }
+        Self { depth: 100, width: 10_000, edges: 20_000_000 }
     }
 }
 

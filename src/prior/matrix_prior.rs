@@ -62,9 +62,9 @@ pub trait MatrixPrior: StructurePrior + Clone {
     /// The draws for this many customers, as a [`Distribution`] that cannot fail.
     ///
     /// # Errors
-    /// If the *expected* size is past the default [`Limits`]. [`draw`](Self::draw) takes other limits.
+    /// If the *expected* size is past 100,000 dishes or the default [`Limits`] on ones. [`draw`](Self::draw) takes other limits.
     fn matrices(&self, customers: usize) -> Result<Matrices<Self>, PriorError> {
-        let limits = Limits::default();
+        let limits = Limits { width: 100_000, ..Limits::default() };
         limits.check_customers(customers)?;
         let edges = customers as f64 * self.expected_parents();
         limits.check(1, self.expected_dishes(customers) as usize, edges as usize)?;

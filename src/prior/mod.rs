@@ -13,6 +13,7 @@
 //! builds the IBP from explicit weights.
 
 pub mod cascade;
+mod consistency;
 mod counts;
 mod error;
 mod finite;
@@ -36,6 +37,8 @@ mod widths;
 
 #[doc(inline)]
 pub use cascade::CascadingIbp;
+pub use consistency::check_consistency;
+pub(crate) use consistency::checked_birth_rate;
 pub use counts::ChildCounts;
 pub use error::PriorError;
 pub use finite::BetaBernoulli;

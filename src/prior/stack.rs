@@ -125,6 +125,10 @@ impl StructurePrior for IbpStack {
         self.cascade.ln_hyperprior(layers.min(self.depth))
     }
 
+    fn set_hyperparameter(&mut self, layer: usize, name: &str, value: f64) -> Result<(), PriorError> {
+        self.cascade.set_hyperparameter(layer, name, value)
+    }
+
     fn hyperparameters(&self, layer: usize) -> Vec<(&'static str, f64)> {
         self.layer(layer).map_or_else(Vec::new, |ibp| ibp.hyperparameters(0))
     }

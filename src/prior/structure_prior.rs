@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use rand::{Rng, RngExt};
 
-use super::{ChildCounts, Ibp, Structure};
+use super::{ChildCounts, Ibp, PriorError, Structure};
 use crate::math::draw;
 
 /// A prior over layered structures, exchangeable in the units of each layer.
@@ -82,6 +82,14 @@ pub trait StructurePrior: Debug + Send + Sync + 'static {
     /// The hyperparameters that govern an open `layer`, by name, for traces and tests.
     fn hyperparameters(&self, _layer: usize) -> Vec<(&'static str, f64)> {
         Vec::new()
+    }
+
+    /// Sets one of those in an open `layer`, for a model around the net.
+    ///
+    /// # Errors
+    /// If there is none of this name, as by default, or the value is outside its range.
+    fn set_hyperparameter(&mut self, layer: usize, name: &str, _value: f64) -> Result<(), PriorError> {
+        PriorError::no_hyperparameter(layer, name)
     }
 
     /// The IBP that the edges above an open `layer` follow, if they follow one. It is only a shortcut:

@@ -46,7 +46,7 @@ impl CascadingIbp {
     /// ```
     /// use cibp::prior::{CascadingIbp, Limits};
     ///
-    /// let depths = CascadingIbp::new(2.0, 5.0)?.depth_distribution(5, &Limits::default())?;
+    /// let depths = CascadingIbp::new(2.0, 5.0)?.depth_distribution(5, &Limits { depth: 1_000, ..Limits::default() })?;
     /// assert!(depths.iter().sum::<f64>() < 0.5); // most draws pass 1,000 layers
     /// # Ok::<(), cibp::prior::PriorError>(())
     /// ```

@@ -3,7 +3,7 @@
 use rand::{Rng, RngExt};
 
 use super::{KernelStatistics, Phase, Report, Sampler};
-use crate::error::{Result, check};
+use crate::error::Result;
 use crate::net::{NetState, Parts};
 
 /// The methods of a [`Sampler`] that has `fn run(&mut self, Phase, net, rng)` and is made of the
@@ -93,14 +93,8 @@ pub struct Either<A, B> {
 
 impl<A: Sampler, B: Sampler> Either<A, B> {
     fn run(&mut self, phase: Phase, net: &mut NetState, rng: &mut dyn Rng) -> Result<Report> {
-        let chance = check::that(
-            (0.0..=1.0).contains(&self.chance),
-            "a sampler's chance",
-            self.chance,
-            "from 0 to 1",
-        )?;
         let Then(usual, other) = &mut self.samplers;
-        if rng.random_bool(chance) { phase.run(other, net, rng) } else { phase.run(usual, net, rng) }
+        if rng.random_bool(self.chance) { phase.run(other, net, rng) } else { phase.run(usual, net, rng) }
     }
 }
 

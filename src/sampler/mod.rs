@@ -38,7 +38,7 @@ pub use unit_types::UnitTypes;
 pub use visible::VisibleStates;
 pub(crate) use visible::{Cells, LevelConditional, Normals};
 
-use crate::error::Result;
+use crate::error::{Result, check};
 use crate::net::{NetState, Parts};
 
 /// A Markov kernel on nets. Only [`step`](Self::step) is required.
@@ -137,13 +137,16 @@ pub trait Sampler {
         Repeated { sampler: self, times }
     }
 
-    /// In each step, `other` with probability `chance`, and otherwise this sampler. A chance
-    /// outside 0 to 1 is an error at the first step.
-    fn or<S: Sampler>(self, other: S, chance: f64) -> Either<Self, S>
+    /// In each step, `other` with probability `chance`, and otherwise this sampler.
+    ///
+    /// # Errors
+    /// Unless `chance` is from 0 to 1.
+    fn or<S: Sampler>(self, other: S, chance: f64) -> Result<Either<Self, S>>
     where
         Self: Sized,
     {
-        Either { samplers: Then(self, other), chance }
+        check::that((0.0..=1.0).contains(&chance), "a sampler's chance", chance, "from 0 to 1")?;
+        Ok(Either { samplers: Then(self, other), chance })
     }
 
     /// This sampler, with its acceptances and time added up in [`statistics`](Self::statistics).

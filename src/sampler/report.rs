@@ -3,6 +3,8 @@
 use std::iter::Sum;
 use std::ops::{Add, AddAssign};
 
+use crate::net::Count;
+
 /// What a step did. Reports add up.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -60,6 +62,12 @@ impl Add for Report {
 impl AddAssign for Report {
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
+    }
+}
+
+impl Count for Report {
+    fn include(&mut self, other: Self) {
+        *self += other;
     }
 }
 

@@ -37,7 +37,7 @@ impl Sweep {
     pub fn paper() -> Self {
         let sweep = Self::of(
             WideStart::at_most(0),
-            HiddenStates::multiple_try(5),
+            HiddenStates::multiple_try(5).expect("5 is a valid number of tries"),
             0,
             Births::from_prior(),
             Parameters::one_at_a_time(),

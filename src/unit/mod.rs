@@ -71,6 +71,7 @@ pub trait UnitActivation: Debug + Send + Sync + 'static {
 
 /// The set of states that an activation maps to one output.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub enum Preimage {
     /// The activation does not say.
     Unknown,

@@ -6,7 +6,7 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{ActivationList, UnitActivation};
-use crate::error::{Error, Result};
+use crate::error::{Compared, Error, Result};
 use crate::saved::{Since2, VersionedName, checked};
 
 const PROBES: [f64; 4] = [-2.0, -0.5, 0.25, 3.0];
@@ -60,6 +60,6 @@ impl<A: UnitActivation> ActivationForm<A> {
             return Ok(activation);
         }
         let difference = format!("{name} was saved, and {activation:?} gives other outputs");
-        Err(Error::Mismatch { what: "activations", difference })
+        Err(Error::Mismatch { what: Compared::Activations, difference })
     }
 }

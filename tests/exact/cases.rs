@@ -23,7 +23,7 @@ geweke_tests! {
     adaptive_sweep: 8_000, on(adaptive(small())).steps(10), Sweep::default();
     sweep_on_the_default_fit: 3_000, on(Fit::default_model(exact_cells(3, 3)).limits(limits(4, 1_000, 1_000_000))), Sweep::default();
     paper_sweep: 5_000, on(small()).steps(10), Sweep::paper();
-    combinators: 3_000, on(small()), Births::default().repeated(2).or(Edges::default().then(Hyperparameters), 0.4);
+    combinators: 3_000, on(small()), Births::default().repeated(2).or(Edges::default().then(Hyperparameters), 0.4).unwrap();
 }
 
 // Each kernel alone.
@@ -31,8 +31,8 @@ geweke_tests! {
     passed == true;
     guided_states: 5_000, on(small()), HiddenStates::default();
     guided_states_in_five_passes: 2_000, on(small()).steps(2), HiddenStates::default().passes(5);
-    single_try_states: 4_000, on(small()), HiddenStates::multiple_try(1);
-    multiple_try_states: 4_000, on(small()), HiddenStates::multiple_try(5);
+    single_try_states: 4_000, on(small()), HiddenStates::multiple_try(1).unwrap();
+    multiple_try_states: 4_000, on(small()), HiddenStates::multiple_try(5).unwrap();
     slice_states: 4_000, on(small()), HiddenStates::slice();
     visible_states: 5_000, on(mixed(4)).steps(1), VisibleStates::default().repeated(3);
     ridges: 8_000, on(small()).steps(10), Ridges::default();

@@ -33,11 +33,7 @@ macro_rules! geweke_tests {
         quick_and_long!($name, |effort: usize, rng: &mut StdRng| {
             let scores = $test.run(|| $sampler, effort * $chains, rng)?;
             println!("{}: {scores}", stringify!($name));
-            assert_eq!(scores.passed(), $expected);
-            // Fresh cells alone change only the visible layer's states and noise.
-            let is_of_cells = |name: &str| name.ends_with(".0") && (name.contains("noise") || name.contains("state"));
-            let moved = scores.scores.iter().any(|score| score.changed > 0 && !is_of_cells(&score.name));
-            assert!(moved || $sampler.moves() == Parts::VISIBLE_STATES, "the sampler did nothing");
+            assert!(if $expected { scores.passed() } else { scores.found_bias() });
             Ok(())
         });
     )+};

@@ -4,7 +4,8 @@ use approx::assert_relative_eq;
 use cibp::Error;
 use cibp::diagnostics::{GewekeScores, Readings};
 use cibp::prelude::*;
-use cibp::sampler::{HiddenStates, Parameters};
+use cibp::prior::StructurePrior;
+use cibp::sampler::Parameters;
 
 use crate::models::*;
 
@@ -70,6 +71,73 @@ fn faults_are_errors() {
     for value in [f64::NAN, f64::INFINITY, -1e200] {
         assert!(fault(on(small()).statistic("broken", move |_| value), 100).to_string().contains("broken"));
     }
-    let failing = on(small()).run(|| HiddenStates::multiple_try(0), 100, &mut rng());
-    assert!(matches!(failing, Err(Error::Kernel { .. })));
+}
+
+struct Idle;
+
+impl Sampler for Idle {
+    fn step(&mut self, _: &mut NetState, _: &mut dyn Rng) -> cibp::Result<Report> {
+        Ok(Report::default())
+    }
+}
+
+#[test]
+fn a_kernel_that_does_nothing_does_not_pass() -> cibp::Result<()> {
+    let scores = on(small()).run(|| Idle, 1_000, &mut rng())?;
+    assert!(!scores.passed() && !scores.found_bias() && scores.power.moved == 0);
+    assert!(scores.to_string().starts_with("No power"), "{scores}");
+    Ok(())
+}
+
+/// Removes a unit, and never adds one.
+struct Cull;
+
+impl Sampler for Cull {
+    fn step(&mut self, net: &mut NetState, _: &mut dyn Rng) -> cibp::Result<Report> {
+        let mut report = Report::default();
+        if report.count(net.depth() > 0) {
+            let mut edit = net.edit();
+            edit.remove_unit(Unit::new(1, 0))?;
+            edit.commit();
+        }
+        Ok(report)
+    }
+}
+
+/// The first 400 chains change a width about 9 times, for a |z| of 3 at most. A hundred changes give 10.
+#[test]
+fn a_rare_change_of_width_is_tested_until_it_has_power() -> cibp::Result<()> {
+    let sampler = || Parameters::default().or(Cull, 0.03).unwrap();
+    let scores = on(small()).steps(1).run(sampler, 400, &mut rng())?;
+    assert!(scores.chains > 400 && scores.power.widths >= 100 && scores.found_bias(), "{scores}");
+    assert!(scores.to_string().contains(&format!("{} of ", scores.report.accepted)));
+    Ok(())
+}
+
+#[derive(Debug, Clone)]
+struct WrongDensity;
+
+impl StructurePrior for WrongDensity {
+    fn edge_odds(&self, _layer: usize, _width: usize, _other_children: usize) -> f64 {
+        1.0
+    }
+
+    fn birth_rate(&self, _layer: usize, _width: usize, _parents: usize) -> f64 {
+        0.2
+    }
+
+    fn ln_layer(&self, _layer: usize, _width: usize, _children: &[usize]) -> f64 {
+        -7.0
+    }
+
+    fn allows_parents(&self, layer: usize) -> bool {
+        layer == 0
+    }
+}
+
+#[test]
+fn a_prior_whose_density_is_wrong_does_not_pass() -> cibp::Result<()> {
+    let scores = on(small().prior(WrongDensity)).run(Parameters::default, 100, &mut rng())?;
+    assert!(!scores.passed() && scores.to_string().contains("ln_layer is -7"), "{scores}");
+    Ok(())
 }

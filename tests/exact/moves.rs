@@ -13,7 +13,7 @@ const NETS: usize = 150;
 fn samplers() -> Vec<Box<dyn Sampler>> {
     vec![
         Box::new(HiddenStates::default()),
-        Box::new(HiddenStates::multiple_try(5)),
+        Box::new(HiddenStates::multiple_try(5).unwrap()),
         Box::new(HiddenStates::slice()),
         Box::new(VisibleStates::default()),
         Box::new(Ridges::default()),

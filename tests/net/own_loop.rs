@@ -69,7 +69,7 @@ fn an_outside_kernel_and_generator_find_a_planted_cause() -> cibp::Result<()> {
     let mut net = DeepBeliefNet::builder(Dataset::from_matrix(&rows)?).build(&mut rng)?;
     let (start, empty) = (net.ln_likelihood(), net.clone());
     let mut sampler: Box<dyn Sampler> =
-        Box::new(Sweep::default().then(FlipUnit.measured().or(FlipUnit.repeated(2), 0.5)));
+        Box::new(Sweep::default().then(FlipUnit.measured().or(FlipUnit.repeated(2), 0.5).unwrap()));
     let mut total = Report::default();
     for _ in 0..400 {
         total += net.step(&mut sampler, &mut rng)?;

@@ -4,6 +4,7 @@
 //! fewer than 200, so a new random stream fails a correct library about once in 5,000 times at most.
 
 mod cascades;
+mod consistency;
 mod draws;
 mod exact;
 mod extremes;

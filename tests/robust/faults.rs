@@ -126,7 +126,7 @@ fn an_activation_that_yields_nan_is_named_by_kernel_layer_and_unit() {
     let kernels: [(&str, Box<dyn Sampler>); 6] = [
         ("HiddenStates", Box::new(Sweep::default())),
         ("HiddenStates", Box::new(HiddenStates::default())),
-        ("HiddenStates", Box::new(HiddenStates::multiple_try(3))),
+        ("HiddenStates", Box::new(HiddenStates::multiple_try(3).unwrap())),
         ("HiddenStates", Box::new(HiddenStates::slice())),
         ("Births", Box::new(Births::default().repeated(50))),
         ("Births", Box::new(Births::from_prior().repeated(50))),

@@ -8,6 +8,7 @@ mod degenerate;
 mod edits;
 mod faults;
 mod limits;
+mod plug_ins;
 mod refusals;
 #[cfg(feature = "checkpoint")]
 mod runs;

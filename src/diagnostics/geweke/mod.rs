@@ -1,5 +1,6 @@
 //! The Geweke test: evidence that a sampler leaves the posterior invariant.
 
+mod power;
 mod readings;
 mod scores;
 
@@ -7,14 +8,16 @@ use std::fmt;
 
 use rand::Rng;
 
+pub use power::Power;
 pub use readings::Readings;
+use scores::Outcome;
 pub use scores::{GewekeScores, Score};
 
 use crate::error::{Result, check};
 use crate::net::{Builder, NetState};
-use crate::prior::{CascadingIbp, StructurePrior};
-use crate::sampler::Sampler;
-use crate::unit::{Sigmoid, UnitActivation};
+use crate::prior::{CascadingIbp, StructurePrior, check_consistency};
+use crate::sampler::{Report, Sampler};
+use crate::unit::{Activation, UnitActivation};
 
 type Preparation = Box<dyn Fn(&mut NetState, &mut dyn Rng) -> Result<()> + Send + Sync>;
 type OwnStatistic = Box<dyn Fn(&NetState) -> f64 + Send + Sync>;
@@ -42,7 +45,7 @@ type OwnStatistic = Box<dyn Fn(&NetState) -> f64 + Send + Sync>;
 /// # Ok::<(), cibp::Error>(())
 /// ```
 #[must_use]
-pub struct Geweke<P = CascadingIbp, A = Sigmoid> {
+pub struct Geweke<P = CascadingIbp, A = Activation> {
     model: Builder<P, A>,
     steps: usize,
     preparations: Vec<Preparation>,
@@ -86,8 +89,8 @@ impl<P: StructurePrior + Clone, A: UnitActivation + Clone> Geweke<P, A> {
         self
     }
 
-    /// Runs this many chains, each with a sampler of its own from `new_sampler`. They share the threads,
-    /// whose number never changes the result. There is no warm-up.
+    /// Runs this many chains, each with a sampler of its own from `new_sampler`, and up to 50 times as many until
+    /// the test has [`Power`]. They share the threads, whose number never changes the result. There is no warm-up.
     ///
     /// # Errors
     /// If there are no steps, the model cannot be drawn from, the sampler fails or leaves a net
@@ -99,20 +102,27 @@ impl<P: StructurePrior + Clone, A: UnitActivation + Clone> Geweke<P, A> {
         rng: &mut R,
     ) -> Result<GewekeScores> {
         check::some("the number of steps", self.steps)?;
-        GewekeScores::of_chains(chains, rng, |rng| {
-            let (mut net, mut sampler) = (self.model.clone().draw_from_prior(rng)?, new_sampler());
-            self.preparations.iter().try_for_each(|prepare| prepare(&mut net, rng))?;
+        let mut scores = GewekeScores::of_outcomes(chains, rng, |rng| self.chain(new_sampler(), rng))?;
+        scores.prior_fault = check_consistency(self.model.given_prior().clone(), rng).err();
+        Ok(scores)
+    }
+
+    fn chain(&self, mut sampler: impl Sampler, rng: &mut dyn Rng) -> Result<Outcome> {
+        let mut net = self.model.clone().draw_from_prior(rng)?;
+        self.preparations.iter().try_for_each(|prepare| prepare(&mut net, rng))?;
+        let (mut start, mut report, mut has_moved) = (None, Report::default(), false);
+        // A chain ends on the sampler's step, since fresh cells would hide a wrong fit to the old ones.
+        for _ in 0..self.steps {
             net.redraw_cells(rng);
-            let start = self.read(&net);
-            net.step(&mut sampler, rng)?;
-            // A chain ends on the sampler's step, since fresh cells would hide a wrong fit to the old ones.
-            for _ in 1..self.steps {
-                net.redraw_cells(rng);
-                net.step(&mut sampler, rng)?;
+            let before = (!has_moved).then(|| self.read(&net));
+            report += net.step(&mut sampler, rng)?;
+            if let Some(before) = before {
+                has_moved = before.differ_from(&self.read(&net));
+                start.get_or_insert(before);
             }
-            net.validate()?;
-            Ok([start, self.read(&net)])
-        })
+        }
+        net.validate()?;
+        Ok(Outcome { ends: [start.unwrap_or_default(), self.read(&net)], report, has_moved })
     }
 
     fn read(&self, net: &NetState) -> Readings {

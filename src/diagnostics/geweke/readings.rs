@@ -23,6 +23,18 @@ pub(super) struct Name {
     suffix: &'static str,
 }
 
+impl Name {
+    /// Whether it is this standard statistic of some layer.
+    pub fn is_of_a_layer(&self, stem: &str) -> bool {
+        self.layer.is_some() && self.stem == stem && self.suffix.is_empty()
+    }
+}
+
+/// A smaller change, relative to the values, is rounding error, which need not have mean 0.
+pub(super) fn has_changed(start: f64, end: f64) -> bool {
+    (end - start).abs() > 1e-11 * start.abs().max(end.abs())
+}
+
 impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", self.stem, self.suffix)?;
@@ -78,6 +90,11 @@ impl Readings {
     pub fn with(mut self, name: impl Into<Cow<'static, str>>, value: f64) -> Self {
         self.0.push((Name { layer: None, stem: name.into(), suffix: "" }, value));
         self
+    }
+
+    pub(super) fn differ_from(&self, other: &Self) -> bool {
+        self.0.len() != other.0.len()
+            || self.0.iter().zip(&other.0).any(|(own, other)| has_changed(own.1, other.1))
     }
 
     fn push(&mut self, layer: Option<usize>, stem: &'static str, suffix: &'static str, value: f64) {

@@ -5,14 +5,15 @@ use std::fmt;
 
 use rand::Rng;
 
-use super::readings::{Name, Readings};
+use super::Power;
+use super::readings::{Name, Readings, has_changed};
 use crate::error::{Error, Result, check};
 use crate::math::{gaussian, parallel};
+use crate::prior::PriorError;
+use crate::sampler::Report;
 
 /// Chains are dealt out to this many jobs, however many threads there are.
 const JOBS: usize = 64;
-/// A smaller change, relative to the values, is rounding error, which need not have mean 0.
-const ROUNDING: f64 = 1e-11;
 /// Sums of squares of values up to this cannot overflow.
 const LARGEST_READING: f64 = 1e100;
 const PRINTED_SCORES: usize = 5;
@@ -21,10 +22,22 @@ const PRINTED_SCORES: usize = 5;
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct GewekeScores {
-    /// The number of chains.
+    /// The number of chains that were run.
     pub chains: usize,
+    /// In how many of them the sampler changed something.
+    pub power: Power,
+    /// What the sampler said of its moves. It is empty for chains of your own.
+    pub report: Report,
+    /// How the prior's methods [disagree](crate::prior::check_consistency), if they do.
+    pub prior_fault: Option<PriorError>,
     /// One for each statistic, the largest |z| first.
     pub scores: Vec<Score>,
+}
+
+pub(super) struct Outcome {
+    pub ends: [Readings; 2],
+    pub report: Report,
+    pub has_moved: bool,
 }
 
 /// How one statistic changed between the starts and the ends of the chains.
@@ -51,7 +64,7 @@ impl GewekeScores {
     /// Scores chains of your own, such as those of a larger model that has a net as one block.
     ///
     /// `chain` draws everything from the prior, takes a few steps, and gives its readings at the start
-    /// and at the end. The `gibbs_block` example has one.
+    /// and at the end. The `gibbs_block` example has one. Here a chain has moved if any reading has changed.
     ///
     /// # Errors
     /// If there are fewer than [`MIN_CHAINS`](Self::MIN_CHAINS), a chain fails, or a reading is NaN or
@@ -61,30 +74,50 @@ impl GewekeScores {
         rng: &mut R,
         chain: impl Fn(&mut dyn Rng) -> Result<[Readings; 2]> + Sync,
     ) -> Result<Self> {
-        check::that(chains >= Self::MIN_CHAINS, "the number of chains", chains as f64, "at least 100")?;
-        let seed = rng.next_u64();
-        let jobs = parallel::try_map(0..JOBS, chains.saturating_mul(10_000), |job| {
-            let (mut rng, mut tallies) = (parallel::stream(seed, job), Tallies::default());
-            (job..chains).step_by(JOBS).try_for_each(|_| tallies.add_chain(chain(&mut rng)?))?;
-            Ok::<_, Error>(tallies)
-        })?;
-        let mut total = Tallies::default();
-        jobs.into_iter().flat_map(|job| job.0).for_each(|(name, tally)| total.add(name, tally));
+        Self::of_outcomes(chains, rng, |rng| {
+            let ends = chain(rng)?;
+            Ok(Outcome { has_moved: ends[0].differ_from(&ends[1]), ends, report: Report::default() })
+        })
+    }
 
+    pub(super) fn of_outcomes<R: Rng + ?Sized>(
+        asked: usize,
+        rng: &mut R,
+        chain: impl Fn(&mut dyn Rng) -> Result<Outcome> + Sync,
+    ) -> Result<Self> {
+        check::that(asked >= Self::MIN_CHAINS, "the number of chains", asked as f64, "at least 100")?;
+        let (mut total, mut batches) = (Tallies::default(), 0);
+        while batches == 0 || total.power(asked).calls_for_more(batches) {
+            let seed = rng.next_u64();
+            let jobs = parallel::try_map(0..JOBS, asked.saturating_mul(10_000), |job| {
+                let (mut rng, mut tallies) = (parallel::stream(seed, job), Tallies::default());
+                (job..asked).step_by(JOBS).try_for_each(|_| tallies.add_chain(chain(&mut rng)?))?;
+                Ok::<_, Error>(tallies)
+            })?;
+            jobs.into_iter().for_each(|job| total.merge(job));
+            batches += 1;
+        }
+
+        let (chains, power) = (asked * batches, total.power(asked));
         let score = |(name, Tally { sum, squares, changed }): (Name, Tally)| Score {
             name: name.to_string(),
             z: if squares > 0.0 { sum / squares.sqrt() } else { 0.0 },
             mean_change: sum / chains as f64,
             changed,
         };
-        let mut scores: Vec<Score> = total.0.into_iter().map(score).collect();
+        let mut scores: Vec<Score> = total.statistics.into_iter().map(score).collect();
         scores.sort_by(|a, b| b.z.abs().total_cmp(&a.z.abs()));
-        Ok(Self { chains, scores })
+        Ok(Self { chains, power, report: total.report, prior_fault: None, scores })
     }
 
-    /// Whether every |z| is within the [`limit`](Self::limit).
+    /// Whether the test had [power](Self::power), and found no bias and no fault in the prior.
     pub fn passed(&self) -> bool {
-        self.largest_z() <= self.limit()
+        !self.found_bias() && self.prior_fault.is_none() && self.power.is_enough()
+    }
+
+    /// Whether some |z| is past the [`limit`](Self::limit).
+    pub fn found_bias(&self) -> bool {
+        self.largest_z() > self.limit()
     }
 
     /// The largest |z| that passes: [`FALSE_ALARM_RATE`](Self::FALSE_ALARM_RATE) is split evenly over
@@ -110,15 +143,24 @@ impl GewekeScores {
 
 impl fmt::Display for GewekeScores {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verdict = match (self.found_bias() || self.prior_fault.is_some(), self.power.is_enough()) {
+            (true, _) => "Not exact",
+            (false, true) => "No sign of bias",
+            (false, false) => "No power",
+        };
         write!(
             f,
-            "{}: the largest |z| is {:.2} and the limit {:.2}, for {} changing statistics in {} chains",
-            if self.passed() { "No sign of bias" } else { "Not exact" },
+            "{verdict}: the largest |z| is {:.2} and the limit {:.2}, for {} changing statistics in {} chains",
             self.largest_z(),
             self.limit(),
             self.changed(),
             self.chains
         )?;
+        self.prior_fault.iter().try_for_each(|fault| write!(f, "\n  {fault}"))?;
+        write!(f, "\n  {}", self.power)?;
+        if let Report { proposed: proposed @ 1.., accepted, .. } = self.report {
+            write!(f, "; {accepted} of {proposed} moves were accepted")?;
+        }
         self.scores.iter().take(PRINTED_SCORES).try_for_each(|Score { name, z, mean_change, .. }| {
             write!(f, "\n  z = {z:+6.2}  {name} changed by {mean_change:+.4} on average")
         })
@@ -133,17 +175,35 @@ struct Tally {
 }
 
 #[derive(Default)]
-struct Tallies(BTreeMap<Name, Tally>);
+struct Tallies {
+    statistics: BTreeMap<Name, Tally>,
+    report: Report,
+    moved: usize,
+}
 
 impl Tallies {
     fn add(&mut self, name: Name, more: Tally) {
-        let tally = self.0.entry(name).or_default();
+        let tally = self.statistics.entry(name).or_default();
         tally.sum += more.sum;
         tally.squares += more.squares;
         tally.changed += more.changed;
     }
 
-    fn add_chain(&mut self, ends: [Readings; 2]) -> Result<()> {
+    fn merge(&mut self, other: Self) {
+        other.statistics.into_iter().for_each(|(name, tally)| self.add(name, tally));
+        (self.report, self.moved) = (self.report + other.report, self.moved + other.moved);
+    }
+
+    fn power(&self, asked: usize) -> Power {
+        let most_changed = |stem| {
+            let layers = self.statistics.iter().filter(|(name, _)| name.is_of_a_layer(stem));
+            layers.map(|(_, tally)| tally.changed).max().unwrap_or(0)
+        };
+        Power::new(asked, self.moved, most_changed("parents"), most_changed("edges"))
+    }
+
+    fn add_chain(&mut self, Outcome { ends, report, has_moved }: Outcome) -> Result<()> {
+        (self.report, self.moved) = (self.report + report, self.moved + usize::from(has_moved));
         let mut pairs = BTreeMap::<Name, [f64; 2]>::new();
         for (end, readings) in ends.into_iter().enumerate() {
             for (name, value) in readings.0 {
@@ -154,7 +214,7 @@ impl Tallies {
             }
         }
         for (name, [start, end]) in pairs {
-            let has_changed = (end - start).abs() > ROUNDING * start.abs().max(end.abs());
+            let has_changed = has_changed(start, end);
             let change = if has_changed { end - start } else { 0.0 };
             self.add(name, Tally { sum: change, squares: change * change, changed: has_changed.into() });
         }

@@ -12,6 +12,7 @@ const GUTTER_PIXELS: usize = 2;
 
 /// How values become colours. NaN is always amber.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Scale {
     /// Greys, from the smallest value in all images to the largest.
     #[default]

@@ -5,7 +5,7 @@ mod reshape;
 
 pub use reshape::{OutputMoments, Reshape};
 
-use crate::error::Result;
+use crate::error::{EditFault, Result};
 use crate::math::parallel::{self, refill};
 use crate::math::slices::{add_scaled, mean_and_variance};
 use crate::net::{Link, NetState, Parts, Unit};
@@ -63,7 +63,7 @@ impl Family {
     pub fn load(&mut self, net: &NetState, unit: Unit) -> Result<()> {
         let own = net.unit(unit)?;
         if unit.layer == 0 {
-            return unit.forbid("it is visible");
+            return unit.forbid(EditFault::Visible);
         }
         let below = net.layer(unit.layer - 1);
         (self.layer, self.index, self.activation) = (unit.layer, unit.index, own.activation);

@@ -52,9 +52,18 @@ impl Default for HiddenStates {
 
 impl HiddenStates {
     /// The paper's update: multiple-try Metropolis (Liu, Liang and Wong 2000) with this many
-    /// proposals from the unit's prior. Steps fail unless it is from 1 to 1,000.
-    pub fn multiple_try(tries: usize) -> Self {
-        Self::of(SiteMove::MultipleTry(tries))
+    /// proposals from the unit's prior.
+    ///
+    /// # Errors
+    /// Unless it is from 1 to 1,000.
+    pub fn multiple_try(tries: usize) -> Result<Self> {
+        check::that(
+            (1..=MOST_TRIES).contains(&tries),
+            "the number of tries",
+            tries as f64,
+            "from 1 to 1,000",
+        )?;
+        Ok(Self::of(SiteMove::MultipleTry(tries)))
     }
 
     /// Slice sampling with stepping out (Neal 2003). It needs no slope, and is not vectorised.
@@ -73,14 +82,6 @@ impl HiddenStates {
     }
 
     fn run(&mut self, site_move: SiteMove, net: &mut NetState, rng: &mut dyn Rng) -> Result<Report> {
-        if let SiteMove::MultipleTry(tries) = self.site_move {
-            check::that(
-                (1..=MOST_TRIES).contains(&tries),
-                "the number of tries",
-                tries as f64,
-                "from 1 to 1,000",
-            )?;
-        }
         if net.depth() == 0 || net.frozen().contains(Parts::HIDDEN_STATES) {
             return Ok(Report::default());
         }

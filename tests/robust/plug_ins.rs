@@ -1,0 +1,194 @@
+//! What the authors of kernels, priors, activations and outer models rely on.
+
+use std::error::Error as _;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use cibp::net::{Hyper, Hyperpriors, Network, UnitParameters};
+use cibp::prelude::*;
+use cibp::prior::{Limits, PriorError, StructurePrior};
+use cibp::sampler::{Births, HiddenStates};
+use cibp::{EditFault, Error};
+
+use crate::support::{one_factor, portrait, rng};
+
+const HIDDEN: Unit = Unit::new(1, 1);
+
+fn data(rows: usize) -> Dataset {
+    Dataset::from_matrix(&one_factor(rows, 3, 1)).unwrap()
+}
+
+fn net_of<A: UnitActivation>(activation: A, rows: usize) -> DeepBeliefNet<CascadingIbp, A> {
+    let child = UnitParameters::new(0.0, 4.0).parent(0, 1.0).parent(1, -0.5);
+    let network = Network::new(vec![vec![child; 3], vec![UnitParameters::new(0.0, 1.0); 2]], [activation]);
+    DeepBeliefNet::builder(data(rows)).start_from(network.unwrap()).build(&mut rng(1)).unwrap()
+}
+
+/// A sigmoid that panics when its count of calls runs out, and for any state past `largest`.
+#[derive(Debug, Clone)]
+struct Panicky {
+    calls_left: Arc<AtomicI64>,
+    largest: f64,
+}
+
+impl UnitActivation for Panicky {
+    fn output(&self, x: f64) -> f64 {
+        if self.calls_left.fetch_sub(1, Ordering::Relaxed) == 0 || x > self.largest {
+            resume_unwind(Box::new("the activation's own panic"));
+        }
+        Sigmoid.output(x)
+    }
+}
+
+#[test]
+fn a_net_is_valid_after_a_panic_at_any_call_of_its_activation() {
+    let activation = Panicky { calls_left: Arc::new(AtomicI64::new(-1)), largest: f64::INFINITY };
+    let (start, mut panics) = (net_of(activation.clone(), 4), 0);
+    let samplers: [fn() -> Box<dyn Sampler>; 2] =
+        [|| Box::new(Sweep::default()), || Box::new(Births::from_prior().repeated(5))];
+    for (new_sampler, call) in samplers.into_iter().flat_map(|new| (0..1_500).map(move |call| (new, call))) {
+        let (mut net, mut sampler) = (start.clone(), new_sampler());
+        activation.calls_left.store(call, Ordering::Relaxed);
+        let outcome = catch_unwind(AssertUnwindSafe(|| net.step(&mut sampler, &mut rng(2)).unwrap()));
+        let has_panicked = activation.calls_left.swap(-1, Ordering::Relaxed) < 0;
+        assert_eq!(outcome.is_err_and(|panic| panic.is::<&str>()), has_panicked, "call {call}");
+        net.validate().unwrap_or_else(|error| panic!("call {call}: {error}"));
+        net.step(&mut sampler, &mut rng(3)).unwrap();
+        panics += usize::from(has_panicked);
+    }
+    assert!(panics > 100);
+}
+
+#[test]
+fn an_edit_survives_a_state_at_which_the_activation_panics() {
+    let mut net = net_of(Panicky { calls_left: Arc::new(AtomicI64::new(-1)), largest: 50.0 }, 4);
+    let before = portrait(&net);
+    let mut edit = net.edit();
+    assert!(catch_unwind(AssertUnwindSafe(|| edit.set_states(HIDDEN, &[0.0, 1.0, 99.0, 2.0]))).is_err());
+    edit.commit();
+    net.validate().unwrap();
+    assert_eq!(portrait(&net), before);
+}
+
+#[test]
+fn a_long_trajectory_is_priced_and_rolled_back_in_little_memory() {
+    let mut net = net_of(Sigmoid, 1_000);
+    let (before, ln_joint) = (portrait(&net), net.ln_joint());
+    let mut edit = net.edit();
+    let memory = allocation_counter::measure(|| {
+        for step in 0..5_000 {
+            let value = f64::from(step).sin();
+            edit.set_states(HIDDEN, &[value; 1_000]).unwrap();
+            edit.set_state(HIDDEN, 7, -value).unwrap();
+            edit.set_weight(Unit::new(0, 2), 1, value).unwrap();
+            edit.set_bias(HIDDEN, value).unwrap();
+        }
+    });
+    // A copy of the states for each step would be 40 MB.
+    assert!(memory.bytes_max < 2_000_000, "{memory:?}");
+    let (edited, change) = (portrait(&edit), edit.ln_density_change());
+    assert!((change - (edit.ln_joint() - ln_joint)).abs() < 1e-7 && portrait(&edit) == edited);
+    edit.roll_back();
+    assert_eq!(portrait(&net), before);
+}
+
+#[test]
+fn a_kernel_on_rows_gives_its_total() {
+    let mut net = net_of(Sigmoid, 1_000);
+    assert_eq!(net.update_rows(&mut rng(1), |_, block, _| Ok(block.rows().len())).unwrap(), 1_000);
+}
+
+#[test]
+fn a_new_layer_s_priors_are_known_before_its_first_unit_and_go_with_the_edit() {
+    let mut net = net_of(Sigmoid, 4);
+    let before = portrait(&net);
+    let mut edit = net.edit();
+    let priors = edit.open_layer(2, &mut rng(1)).unwrap();
+    edit.add_root_from_prior(HIDDEN, 1.0, &mut rng(2)).unwrap();
+    assert_eq!(edit.layer_priors()[2], priors);
+    edit.roll_back();
+    let mut edit = net.edit();
+    edit.open_layer(2, &mut rng(1)).unwrap();
+    edit.commit();
+    assert_eq!(portrait(&net), before);
+}
+
+/// Its rate is NaN in one layer.
+#[derive(Debug, Clone)]
+struct NanRate(usize);
+
+impl StructurePrior for NanRate {
+    fn edge_odds(&self, _layer: usize, _width: usize, _other_children: usize) -> f64 {
+        1.0
+    }
+
+    fn birth_rate(&self, layer: usize, _width: usize, _parents: usize) -> f64 {
+        if layer == self.0 { f64::NAN } else { 5.0 }
+    }
+
+    fn ln_layer(&self, _layer: usize, _width: usize, _children: &[usize]) -> f64 {
+        0.0
+    }
+}
+
+#[test]
+fn a_birth_rate_of_nan_is_an_error() {
+    let model = |layer| DeepBeliefNet::builder(data(5)).prior(NanRate(layer));
+    let is_named = |error: &Error| matches!(error, Error::Prior(PriorError::Parameter { name, .. }) if name.contains("birth rate"));
+    assert!(is_named(&model(0).build(&mut rng(1)).unwrap_err()));
+    assert!(is_named(&model(1).draw_from_prior(&mut rng(1)).unwrap_err()));
+    let outcome = model(1).build(&mut rng(1)).unwrap().step(&mut Births::default().repeated(50), &mut rng(1));
+    assert!(matches!(outcome, Err(Error::Kernel { cause, .. }) if is_named(&cause)));
+}
+
+struct Failing;
+
+impl Sampler for Failing {
+    fn step(&mut self, _: &mut NetState, _: &mut dyn Rng) -> cibp::Result<Report> {
+        Err(Error::custom(std::fmt::Error))
+    }
+}
+
+#[test]
+fn errors_can_be_told_apart_without_their_text() {
+    let mut net = net_of(Sigmoid, 4);
+    let error = net.step(&mut Failing, &mut rng(1)).unwrap_err();
+    assert!(
+        std::iter::successors(error.source(), |&cause| cause.source())
+            .any(|cause| cause.is::<std::fmt::Error>())
+    );
+    let refusal = net.edit().remove_unit(Unit::new(0, 0));
+    assert!(matches!(refusal, Err(Error::ForbiddenEdit { reason: EditFault::Visible, .. })));
+    assert!(matches!(Failing.or(Failing, 1.5), Err(Error::InvalidValue { value: 1.5, .. })));
+    assert!(matches!(HiddenStates::multiple_try(0), Err(Error::InvalidValue { .. })));
+}
+
+#[test]
+fn the_default_limits_are_the_builder_s() {
+    assert_eq!(*net_of(Sigmoid, 4).limits(), Limits::default());
+}
+
+#[test]
+fn an_outer_model_sets_hyperparameters_and_kernels_leave_them() -> cibp::Result<()> {
+    let mut net = DeepBeliefNet::builder(data(20))
+        .prior(CascadingIbp::shared(Ibp::default().fixed()))
+        .hyperpriors(Hyperpriors::default().fix(Hyper::WeightPrecision, 1.0))
+        .build(&mut rng(1))?;
+    let before = net.ln_joint();
+    net.set_structure_hyperparameter(0, "alpha", 1.5)?;
+    // An empty net of three columns has the probability exp(−α (1 + 1/2 + 1/3)).
+    assert!((net.ln_joint() - before + 0.5 * 11.0 / 6.0).abs() < 1e-10);
+    net.set_structure_hyperparameter(0, "beta", 0.5)?;
+    net.set_global_hyperparameter(Hyper::WeightPrecision, 0.25)?;
+    net.step(&mut Sweep::default().repeated(30), &mut rng(2))?;
+    assert_eq!(net.prior().hyperparameters(1), [("alpha", 1.5), ("beta", 0.5)]);
+    assert!(net.layer_priors().iter().all(|priors| priors.weight_precision == 0.25));
+
+    let before = portrait(&net);
+    assert!(net.set_structure_hyperparameter(0, "gamma", 1.0).is_err());
+    assert!(net.set_structure_hyperparameter(0, "alpha", -1.0).is_err());
+    assert!(net.set_global_hyperparameter(Hyper::WeightPrecision, 0.0).is_err());
+    assert_eq!(portrait(&net), before);
+    net.validate()
+}
