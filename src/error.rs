@@ -52,12 +52,15 @@ pub enum Error {
     },
 
     /// A kernel or activation produced NaN or an infinity.
-    #[error("unit {unit} of layer {layer} was given the {what} {value}")]
+    #[error("unit {unit} of layer {layer} was given the {what} {value}{}", row.map_or(String::new(), |row| format!(" in row {row}")))]
+    #[non_exhaustive]
     NonFinite {
         /// The unit's layer.
         layer: usize,
         /// The unit's index in its layer.
         unit: usize,
+        /// The row, from 0, if the value is one row's.
+        row: Option<usize>,
         /// Which of its quantities it is.
         what: &'static str,
         /// The value.
@@ -205,6 +208,14 @@ impl Error {
         Self::Custom(cause.into())
     }
 
+    /// Renumbers the row of an error that counted within a block.
+    pub(crate) fn with_row<T: Into<Option<usize>>>(mut self, renumber: impl FnOnce(usize) -> T) -> Self {
+        if let Self::NonFinite { row, .. } = &mut self {
+            *row = row.and_then(|row| renumber(row).into());
+        }
+        self
+    }
+
     /// Whether a proposal fell outside the net's limits, which a kernel treats as a rejection.
     pub fn is_past_limit(&self) -> bool {
         match self {
@@ -221,6 +232,16 @@ pub(crate) mod check {
 
     pub fn that(holds: bool, name: &'static str, value: f64, expected: &'static str) -> Result<f64> {
         if holds { Ok(value) } else { Err(Error::InvalidValue { name, value, expected }) }
+    }
+
+    /// Refuses a time limit on a platform that cannot keep one.
+    pub fn clock(limit: std::time::Duration) -> Result<f64> {
+        that(
+            crate::math::clock::HAS_CLOCK,
+            "a time limit",
+            limit.as_secs_f64(),
+            "left out where there is no clock",
+        )
     }
 
     pub fn finite(name: &'static str, value: f64) -> Result<f64> {

@@ -1,6 +1,6 @@
 //! One chain of a run, and its schedule.
 
-use std::time::Instant;
+use std::time::Duration;
 
 use rand::SeedableRng;
 
@@ -8,6 +8,7 @@ use super::thinning::{Due, evenly};
 use super::{Budget, Fit};
 use crate::diagnostics::Trace;
 use crate::error::Result;
+use crate::math::clock::{HAS_CLOCK, Stopwatch};
 use crate::math::parallel::Stream;
 use crate::net::DeepBeliefNet;
 use crate::posterior::{Posterior, TrainingFills};
@@ -72,25 +73,33 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
         self.progress(budget, seconds) >= 1.0 && !self.kept.is_empty()
     }
 
-    /// Sweeps at least once, and on until it is done or `until` has come. It is one of so many
+    /// Sweeps at least once, and on until it is done or `slice` has passed. It is one of so many
     /// `chains`, and `clock` gives the run's seconds.
     pub fn advance(
         &mut self,
         fit: &Fit,
         chains: usize,
-        until: Instant,
+        slice: Duration,
         clock: impl Fn() -> f64,
+        on_draw: impl Fn(&DeepBeliefNet<P, A>),
     ) -> Result<()> {
+        let start = Stopwatch::start();
         while !self.is_done(fit.budget, clock()) {
-            self.sweep(fit, chains, &clock)?;
-            if Instant::now() >= until {
+            self.sweep(fit, chains, &clock, &on_draw)?;
+            if !HAS_CLOCK || start.elapsed() >= slice {
                 break;
             }
         }
         Ok(())
     }
 
-    fn sweep(&mut self, fit: &Fit, chains: usize, clock: impl Fn() -> f64) -> Result<()> {
+    fn sweep(
+        &mut self,
+        fit: &Fit,
+        chains: usize,
+        clock: impl Fn() -> f64,
+        on_draw: impl Fn(&DeepBeliefNet<P, A>),
+    ) -> Result<()> {
         let warmed =
             if self.sweeps == 0 { 0.0 } else { self.progress(fit.budget, clock()) } / fit.warm_up_share;
         let is_last = fit.budget == Budget::Sweeps(self.sweeps + 1);
@@ -110,6 +119,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
         let (draws, entries) = self.due(fit, fit.draws.div_ceil(chains));
         if draws.takes_latest {
             self.kept.keep(&self.net)?;
+            on_draw(&self.net);
         }
         if entries.takes_latest {
             self.trace.record(self.net.trace_values());

@@ -12,7 +12,6 @@ mod saved;
 mod snapshot;
 mod thinning;
 
-use std::iter::repeat_n;
 use std::time::Duration;
 
 use rand::Rng;
@@ -23,8 +22,8 @@ pub use samplers::{PerChain, Samplers};
 pub(crate) use snapshot::{LoadedSnapshot, Snapshot};
 
 use crate::data::{Dataset, Rows};
-use crate::error::{Error, Result, check};
-use crate::net::Builder;
+use crate::error::{Compared, Error, Result, check};
+use crate::net::{Builder, DeepBeliefNet};
 use crate::posterior::Posterior;
 use crate::prior::{CascadingIbp, StructurePrior};
 use crate::sampler::Sweep;
@@ -170,10 +169,12 @@ impl Fit {
     }
 
     /// A run on `rows`, usually the old ones and some more, whose chains start from draws of a
-    /// fitted posterior. Columns keep their kinds and scales.
+    /// fitted posterior. It keeps that posterior's model, and its columns' kinds and scales. A posterior from
+    /// a file of format version 1 does not know its model, and gets the builder's defaults.
     ///
     /// # Errors
-    /// If a setting is invalid, there are no draws, or the rows do not fit the columns.
+    /// If a setting is invalid, there are no draws, or the rows do not fit the columns. Also if the fitted net had
+    /// frozen parts or a prior other than a [`CascadingIbp`], which need [`warm_start_with`](Self::warm_start_with).
     pub fn warm_start<A, R>(
         &self,
         fitted: &Posterior<A>,
@@ -184,22 +185,48 @@ impl Fit {
         A: UnitActivation + Clone,
         R: Rng + ?Sized,
     {
-        self.check()?;
         let data = Dataset::under(fitted.schema.clone().ok_or(Error::NoDraws)?, rows)?;
-        let chains = self.chains_for(&data);
-        Run::new(
-            *self,
-            CascadingIbp::default(),
-            repeat_n(Sweep::default(), chains),
-            rng.next_u64(),
-            |chain, rng| {
-                let network =
-                    fitted.network(&fitted.draws[((chain + 1) * fitted.len()).div_ceil(chains) - 1]);
-                let mut net = Self::default_model(data.clone()).start_from(network).build(rng)?;
-                net.settle(rng)?;
-                Ok(net)
-            },
-        )
+        let model = match &fitted.recipe {
+            Some(recipe) => {
+                recipe.builder(data).prior(recipe.cascade.clone().ok_or_else(|| Error::Mismatch {
+                    what: Compared::Models,
+                    difference:
+                        "the fitted one is not a free cascade; give it to Fit::warm_start_with".into(),
+                })?)
+            }
+            None => DeepBeliefNet::builder(data),
+        };
+        self.warm_start_with(fitted, model, Sweep::default(), rng)
+    }
+
+    /// A warm start of any model and sampler. The rows are the model's, but the columns' kinds and
+    /// scales and the activations are those of `fitted`.
+    ///
+    /// # Errors
+    /// If a setting is invalid, there are no draws, the rows do not fit the columns, or the model does not allow a draw.
+    pub fn warm_start_with<P, A, S, R>(
+        &self,
+        fitted: &Posterior<A>,
+        model: Builder<P, impl UnitActivation + Clone>,
+        sampler: S,
+        rng: &mut R,
+    ) -> Result<Run<P, A, S::Sampler>>
+    where
+        P: StructurePrior + Clone,
+        A: UnitActivation + Clone,
+        S: Samplers,
+        R: Rng + ?Sized,
+    {
+        self.check()?;
+        let data = Dataset::under(fitted.schema.clone().ok_or(Error::NoDraws)?, model.data())?;
+        let (chains, model) = (self.chains_for(&data), model.with_data(data));
+        let samplers = (0..chains).map(|chain| sampler.for_chain(chain));
+        Run::new(*self, model.given_prior().clone(), samplers, rng.next_u64(), |chain, rng| {
+            let network = fitted.network(&fitted.draws[((chain + 1) * fitted.len()).div_ceil(chains) - 1]);
+            let mut net = model.clone().start_from(network).build(rng)?;
+            net.settle(rng)?;
+            Ok(net)
+        })
     }
 
     fn chains_for(&self, data: &Dataset) -> usize {
@@ -214,6 +241,9 @@ impl Fit {
             chains as f64,
             "from 1 to 1,024",
         )?;
+        if let Budget::Time(time) = self.budget {
+            check::clock(time)?;
+        }
         check::some("the number of draws", self.draws)?;
         check::that(
             (0.0..1.0).contains(&self.warm_up_share),

@@ -2,12 +2,13 @@
 
 use std::mem::discriminant;
 use std::ops::ControlFlow;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::chain::Chain;
 use super::{Budget, Fit};
 use crate::diagnostics::{Summary, Trace};
 use crate::error::{Compared, Error, Result};
+use crate::math::clock::Stopwatch;
 use crate::math::parallel::{self, Stream};
 use crate::net::DeepBeliefNet;
 use crate::posterior::{Imputation, Posterior, TrainingFills};
@@ -38,7 +39,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Send> Run<P, A, 
         seed: u64,
         build: impl Fn(usize, &mut Stream) -> Result<DeepBeliefNet<P, A>> + Send + Sync,
     ) -> Result<Self> {
-        let start = Instant::now();
+        let start = Stopwatch::start();
         let chains = parallel::try_map(samplers.enumerate(), usize::MAX, |(index, sampler)| {
             let mut rng = parallel::stream(seed, index);
             Ok::<_, Error>(Chain::new(build(index, &mut rng)?, sampler, rng))
@@ -51,13 +52,22 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Send> Run<P, A, 
     /// # Errors
     /// If a kernel fails. The run can go on.
     pub fn advance(&mut self) -> Result<bool> {
-        let (start, before, fit, chains) = (Instant::now(), self.elapsed, &self.fit, self.chains.len());
+        self.advance_with(|_, _| {})
+    }
+
+    /// As [`advance`](Self::advance), and shows `on_draw` the chain's number and its whole net whenever a draw is kept.
+    /// It is called on the chain's own thread. A timed run thins some of these draws out later.
+    ///
+    /// # Errors
+    /// As for [`advance`](Self::advance).
+    pub fn advance_with(&mut self, on_draw: impl Fn(usize, &DeepBeliefNet<P, A>) + Sync) -> Result<bool> {
+        let (start, before, fit, chains) = (Stopwatch::start(), self.elapsed, &self.fit, self.chains.len());
         let clock = || (before + start.elapsed()).as_secs_f64();
         // Chains that share a thread take turns, and all need theirs within a short budget.
         let turns = self.chains.len().div_ceil(parallel::threads()) as u32;
         let slice = if let Budget::Time(time) = fit.budget { SLICE.min(time / 16) } else { SLICE } / turns;
-        let result = parallel::try_each(self.chains.iter_mut(), usize::MAX, |chain| {
-            chain.advance(fit, chains, Instant::now() + slice, clock)
+        let result = parallel::try_each(self.chains.iter_mut().enumerate(), usize::MAX, |(index, chain)| {
+            chain.advance(fit, chains, slice, clock, |net| on_draw(index, net))
         });
         self.elapsed += start.elapsed();
         result.map(|()| !self.is_done())
@@ -79,7 +89,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Send> Run<P, A, 
     /// If a kernel fails.
     pub fn observe(&mut self, mut observer: impl FnMut(&Self) -> ControlFlow<()>) -> Result<()> {
         loop {
-            let (has_more, paused) = (self.advance()?, Instant::now());
+            let (has_more, paused) = (self.advance()?, Stopwatch::start());
             let verdict = observer(self);
             self.elapsed += paused.elapsed();
             if !has_more || verdict.is_break() {

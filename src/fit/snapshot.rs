@@ -14,7 +14,7 @@ use crate::data::Dataset;
 use crate::diagnostics::Trace;
 use crate::error::{Compared, Error, Result, check};
 use crate::math::parallel::Stream;
-use crate::net::{Builder, NetForm};
+use crate::net::{Builder, NetForm, Recipe};
 use crate::posterior::{DrawForm, Posterior, TrainingFills};
 use crate::prior::StructurePrior;
 use crate::sampler::{Report, Sampler};
@@ -153,7 +153,12 @@ impl<P: StructurePrior, A: UnitActivation + Clone> ChainForm<'_, P, Probed<Activ
         check::length("values of adaptation", adaptation.len(), adaptation.len() - unread.len())?;
 
         let net = net.load(data.clone())?;
-        let kept = Posterior::from_forms(Arc::clone(&data.schema), net.activation_list().clone(), draws)?;
+        let kept = Posterior::from_forms(
+            Arc::clone(&data.schema),
+            net.activation_list().clone(),
+            draws,
+            Some(Recipe::of(&net)),
+        )?;
         let [proposed, accepted, births, deaths, edges_added, edges_removed, limit_hits] = report;
         let report = Report { proposed, accepted, births, deaths, edges_added, edges_removed, limit_hits };
         Ok(Chain {

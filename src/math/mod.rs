@@ -1,5 +1,6 @@
 //! Numerical building blocks that know nothing of nets.
 
+pub(crate) mod clock;
 pub(crate) mod components;
 pub(crate) mod draw;
 pub(crate) mod gaussian;

@@ -148,6 +148,11 @@ impl<P: StructurePrior, A: UnitActivation> Builder<P, A> {
         &self.model.prior
     }
 
+    pub(crate) fn with_data(mut self, data: Dataset) -> Self {
+        self.settings.data = data;
+        self
+    }
+
     pub(crate) fn data(&self) -> &Dataset {
         &self.settings.data
     }
@@ -198,13 +203,7 @@ impl<P: StructurePrior, A: UnitActivation> Builder<P, A> {
 impl<P: StructurePrior, A: UnitActivation + Clone> DeepBeliefNet<P, A> {
     /// The settings that this net was built with, but for its prior, whose hyperparameters have moved since.
     pub(crate) fn settings(&self) -> Builder<CascadingIbp, A> {
-        let (lowest, highest) = self.precision_bounds();
-        let model = Builder::new(self.data().clone()).activation_list(self.activation_list().clone());
-        model
-            .heavy_tailed_weights(self.has_heavy_tailed_weights())
-            .hyperpriors(*self.hyperpriors())
-            .limits(*self.limits())
-            .precision_bounds(lowest, highest)
+        super::Recipe::of(self).builder(self.data().clone()).activation_list(self.activation_list().clone())
     }
 }
 

@@ -113,7 +113,7 @@ impl Edit<'_> {
         check::index("activation", choice, self.activation_choices())?;
         self.atomically(|edit| {
             edit.record(Change::Activation(unit, choice));
-            unit.all_finite("output", edit.outputs_of(unit))
+            unit.finite_in_rows("output", 0, edit.outputs_of(unit))
         })
     }
 
@@ -135,8 +135,9 @@ impl Edit<'_> {
         self.check_hidden_states(unit)?;
         check::index("row", row, self.rows())?;
         self.atomically(|edit| {
-            edit.record(Change::State { unit, row, value: unit.finite("state", state)? });
-            unit.finite("output", edit.outputs_of(unit)[row]).map(drop)
+            unit.finite_in_rows("state", row, &[state])?;
+            edit.record(Change::State { unit, row, value: state });
+            unit.finite_in_rows("output", row, &edit.outputs_of(unit)[row..=row])
         })
     }
 
@@ -251,10 +252,10 @@ impl Edit<'_> {
     ) -> Result<()> {
         let mut column = self.net.spare_column();
         fill(self.net, &mut column)?;
-        unit.all_finite("state", &column)?;
+        unit.finite_in_rows("state", 0, &column)?;
         self.atomically(|edit| {
             edit.record(Change::States(unit, column));
-            unit.all_finite("output", edit.outputs_of(unit))
+            unit.finite_in_rows("output", 0, edit.outputs_of(unit))
         })
     }
 

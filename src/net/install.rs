@@ -128,7 +128,7 @@ impl NetState {
             states
                 .chunks(rows)
                 .enumerate()
-                .try_for_each(|(index, x)| Unit::new(layer, index).all_finite("state", x))?;
+                .try_for_each(|(index, x)| Unit::new(layer, index).finite_in_rows("state", 0, x))?;
             let outputs = if layer == 0 {
                 Vec::new()
             } else {

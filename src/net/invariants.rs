@@ -69,7 +69,7 @@ impl NetState {
             require(fresh, "the outputs are stale")?;
             require(self.moments_are_sound(index), "the Gram matrices are stale")?;
         }
-        self.units().try_for_each(|unit| unit.all_finite("state", self.states_of(unit)))?;
+        self.units().try_for_each(|unit| unit.finite_in_rows("state", 0, self.states_of(unit)))?;
         self.effects.check(&self.data)?;
         require(self.visible_states_meet_cells(), "a visible state does not match its cell")
     }

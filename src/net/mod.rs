@@ -16,6 +16,7 @@ mod moments;
 mod network;
 mod outer;
 mod parts;
+mod recipe;
 mod rows;
 #[cfg(feature = "serde")]
 mod saved;
@@ -39,6 +40,7 @@ pub use network::Network;
 pub(crate) use network::check_layers;
 pub(crate) use network::{outputs_of, simulate};
 pub use parts::Parts;
+pub(crate) use recipe::Recipe;
 pub(crate) use rows::gather;
 pub use rows::{Count, RowBlock};
 #[cfg(feature = "checkpoint")]

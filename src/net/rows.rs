@@ -9,7 +9,7 @@ use rand::Rng;
 
 use super::undo::write_outputs;
 use super::{NetState, Parts, Unit, UnitParameters};
-use crate::error::{Result, check};
+use crate::error::{Error, Result, check};
 use crate::math::lanes::{LANES, Lanes};
 use crate::math::parallel::{self, Stream};
 use crate::unit::Activations;
@@ -105,8 +105,8 @@ impl RowBlock {
             for (index, (x, u)) in states.iter().zip(outputs).enumerate() {
                 // Not short-circuiting lets this compile to SIMD.
                 if !x.iter().zip(u.iter()).fold(true, |finite, (x, u)| finite & (x + u).is_finite()) {
-                    Unit::new(layer, index).all_finite("state", &x[..self.rows.len()])?;
-                    Unit::new(layer, index).all_finite("output", &u[..self.rows.len()])?;
+                    Unit::new(layer, index).finite_in_rows("state", 0, &x[..self.rows.len()])?;
+                    Unit::new(layer, index).finite_in_rows("output", 0, &u[..self.rows.len()])?;
                 }
             }
         }
@@ -178,7 +178,9 @@ impl NetState {
                     let blocks = &mut blocks[..staged.len() / hidden];
                     self.load_blocks(first..batch.end.min(first + BLOCKS_PER_JOB * LANES), blocks);
                     staged.chunks_mut(hidden).zip(blocks).try_for_each(|(staged, block)| {
-                        kernel(self, block, &mut rng)?;
+                        let first = block.rows.start;
+                        let locate = |error: Error| error.with_row(|lane| first + lane);
+                        kernel(self, block, &mut rng).map_err(locate)?;
                         check::length(
                             "hidden units in a block",
                             block.states.iter().skip(1).map(Vec::len).sum(),
@@ -188,7 +190,7 @@ impl NetState {
                             .iter_mut()
                             .zip(block.states[1..].iter().flatten())
                             .for_each(|(staged, lanes)| *staged = *lanes);
-                        block.check()
+                        block.check().map_err(locate)
                     })
                 })
             })?;

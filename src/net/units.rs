@@ -24,12 +24,19 @@ impl Unit {
         if value.is_finite() {
             Ok(value)
         } else {
-            Err(Error::NonFinite { layer: self.layer, unit: self.index, what, value })
+            Err(Error::NonFinite { layer: self.layer, unit: self.index, row: None, what, value })
         }
     }
 
     pub(crate) fn all_finite(self, what: &'static str, values: &[f64]) -> Result<()> {
         first_non_finite(values).map_or(Ok(()), |value| self.finite(what, value).map(drop))
+    }
+
+    /// [`all_finite`](Self::all_finite) for values that are one for each row, from `first` on.
+    pub(crate) fn finite_in_rows(self, what: &'static str, first: usize, values: &[f64]) -> Result<()> {
+        let Some(value) = first_non_finite(values) else { return Ok(()) };
+        let row = values.iter().position(|value| !value.is_finite()).map(|at| first + at);
+        Err(Error::NonFinite { layer: self.layer, unit: self.index, row, what, value })
     }
 
     pub(crate) fn forbid<T>(self, reason: EditFault) -> Result<T> {

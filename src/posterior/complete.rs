@@ -73,7 +73,7 @@ impl Query<'_> {
                 parallel::stream(rng.next_u64(), 0),
             );
             Particles::with(self.model(draw)?, &asked, effort.particles, own_rng, |particles| {
-                particles.sample(draw, effort, |_| {})?;
+                particles.sample(draw, effort, |_| {}).map_err(|error| particles.locate(error))?;
                 for (at, &row) in pending.iter().enumerate() {
                     completed[row] =
                         particles.draw_row(at * effort.particles + rng.random_range(0..effort.particles));

@@ -33,7 +33,7 @@ pub(crate) use training::TrainingFills;
 
 use crate::data::{Rows, Schema};
 use crate::error::{Compared, Error, Result};
-use crate::net::{DeepBeliefNet, Network};
+use crate::net::{DeepBeliefNet, Network, Recipe};
 use crate::prior::StructurePrior;
 use crate::unit::{Activation, ActivationList, UnitActivation};
 
@@ -69,11 +69,13 @@ pub struct Posterior<A = Activation> {
     pub(crate) schema: Option<Arc<Schema>>,
     pub(crate) activations: ActivationList<A>,
     pub(crate) draws: Vec<Arc<Draw>>,
+    /// That of the first draw. Version 1 saved none.
+    pub(crate) recipe: Option<Recipe>,
 }
 
 impl<A> Default for Posterior<A> {
     fn default() -> Self {
-        Self { schema: None, activations: ActivationList::by_layer([]), draws: Vec::new() }
+        Self { schema: None, activations: ActivationList::by_layer([]), draws: Vec::new(), recipe: None }
     }
 }
 
@@ -91,6 +93,7 @@ impl<A: UnitActivation + Clone> Posterior<A> {
         let power = net.inverse_temperature();
         crate::error::check::that(power == 1.0, "the inverse temperature of a kept net", power, "1")?;
         self.adopt(&net.data().schema, net.activation_list())?;
+        self.recipe.get_or_insert_with(|| Recipe::of(net));
         self.draws.push(Arc::new(Draw::of(net, self.draws.len())));
         Ok(())
     }
@@ -102,6 +105,7 @@ impl<A: UnitActivation + Clone> Posterior<A> {
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         if let Some(schema) = &other.schema {
             self.adopt(schema, &other.activations)?;
+            self.recipe = self.recipe.take().or_else(|| other.recipe.clone());
             self.draws.extend_from_slice(&other.draws);
         }
         Ok(())

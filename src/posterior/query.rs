@@ -144,6 +144,7 @@ impl<'a> Query<'a> {
             "from 1 to a million",
         )?;
         check_coverage(self.coverage)?;
+        self.time_limit.map(check::clock).transpose()?;
         let schema = self.schema.ok_or(Error::NoDraws)?;
         let mut from_last: Vec<usize> = (0..self.all_draws.len()).collect();
         let golden = |index: usize| (index as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);

@@ -130,13 +130,15 @@ impl<'a, A: UnitActivation + Clone> Representative<'a, A> {
                 parallel::stream(seed, row),
                 |particles| {
                     let mut readouts = 0.0;
-                    particles.sample(self.draw, TRANSFORM_EFFORT, |particles| {
-                        readouts += 1.0;
-                        let outputs = particles.own.block.outputs.iter().flatten();
-                        activations.iter_mut().zip(outputs).for_each(|(running, outputs)| {
-                            *running += (mean(&outputs[..]) - *running) / readouts
-                        });
-                    })
+                    particles
+                        .sample(self.draw, TRANSFORM_EFFORT, |particles| {
+                            readouts += 1.0;
+                            let outputs = particles.own.block.outputs.iter().flatten();
+                            activations.iter_mut().zip(outputs).for_each(|(running, outputs)| {
+                                *running += (mean(&outputs[..]) - *running) / readouts
+                            });
+                        })
+                        .map_err(|error| error.with_row(|_| row))
                 },
             )
         })?;
@@ -169,7 +171,7 @@ fn response(model: Model<'_>, base: &RowBlock, unit: Unit, state: f64) -> Result
         }
         block.refresh_outputs(model.activations, |layer| &layers[layer]);
     }
-    block.check()?;
+    block.check().map_err(|error| error.with_row(|_| None))?;
     let inputs: Vec<Lanes> = layers[0].iter().map(|unit| unit.block_inputs(&block.outputs[1])).collect();
     let central = |(index, column): (usize, &crate::data::Column)| {
         let first = model.schema.units_of(index).start;

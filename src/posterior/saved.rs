@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::{Draw, Posterior};
 use crate::data::Schema;
 use crate::error::{Result, check};
-use crate::net::{Unit, UnitParameters, check_effects, check_layers};
+use crate::net::{Recipe, Unit, UnitParameters, check_effects, check_layers};
 use crate::saved::{Since2, checked};
 use crate::unit::{ActivationList, Probed, UnitActivation};
 
@@ -21,6 +21,8 @@ struct PosteriorForm<'a, L> {
     activations: L,
     columns: Arc<Schema>,
     draws: Vec<DrawForm<'a>>,
+    #[serde(default)]
+    recipe: Since2<Option<Recipe>>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -77,20 +79,26 @@ impl<A> Posterior<A> {
         schema: Arc<Schema>,
         activations: ActivationList<A>,
         draws: Vec<DrawForm<'_>>,
+        recipe: Option<Recipe>,
     ) -> Result<Self> {
         if draws.is_empty() {
             return Ok(Self::default());
         }
         let draws =
             draws.into_iter().map(|draw| draw.load(&schema, activations.choices())).collect::<Result<_>>()?;
-        Ok(Self { schema: Some(schema), activations, draws })
+        Ok(Self { schema: Some(schema), activations, draws, recipe })
     }
 }
 
 impl<A: UnitActivation + Serialize> Serialize for Posterior<A> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let activations = Probed(&self.activations);
-        let form = |columns| PosteriorForm { activations, columns, draws: self.draw_forms() };
+        let form = |columns| PosteriorForm {
+            activations,
+            columns,
+            draws: self.draw_forms(),
+            recipe: Since2(self.recipe.clone()),
+        };
         self.schema.clone().map(form).serialize(serializer)
     }
 }
@@ -98,7 +106,7 @@ impl<A: UnitActivation + Serialize> Serialize for Posterior<A> {
 impl<'de, A: UnitActivation + Deserialize<'de>> Deserialize<'de> for Posterior<A> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         checked(deserializer, |form: Option<PosteriorForm<'_, Probed<ActivationList<A>>>>| match form {
-            Some(form) => Self::from_forms(form.columns, form.activations.0, form.draws),
+            Some(form) => Self::from_forms(form.columns, form.activations.0, form.draws, form.recipe.0),
             None => Ok(Self::default()),
         })
     }

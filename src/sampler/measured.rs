@@ -1,13 +1,14 @@
 //! Acceptance and time, kernel by kernel.
 
 use std::fmt;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rand::Rng;
 
 use super::combinators::made_of;
 use super::{Phase, Report, Sampler};
 use crate::error::Result;
+use crate::math::clock::Stopwatch;
 use crate::net::{NetState, Parts};
 
 /// One kernel's totals, warm-up included.
@@ -48,7 +49,7 @@ impl<S: Sampler> Measured<S> {
     }
 
     fn run(&mut self, phase: Phase, net: &mut NetState, rng: &mut dyn Rng) -> Result<Report> {
-        let start = Instant::now();
+        let start = Stopwatch::start();
         let report = phase.run(&mut self.sampler, net, rng)?;
         self.time += start.elapsed();
         self.steps += 1;

@@ -5,7 +5,6 @@ use crate::math::slices::mean_and_variance;
 
 /// How a hidden unit behaves on the data.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Behaviour {
     /// Its outputs sit at two values: split at their mean, the two groups' means explain over 90%
     /// of their variance. For Gaussian outputs that share is 64%, and for uniform ones 75%.

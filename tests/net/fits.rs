@@ -1,10 +1,12 @@
 //! The one-call fit.
 
 use std::ops::ControlFlow;
+use std::sync::Mutex;
 use std::time::Duration;
 
-use cibp::fit::{Budget, Run};
+use cibp::fit::{Budget, PerChain, Run};
 use cibp::prelude::*;
+use cibp::prior::{FixedStructure, Limits};
 
 use crate::planted::planted;
 
@@ -134,6 +136,49 @@ fn a_warm_start_on_more_rows_is_good_at_once() -> cibp::Result<()> {
     assert!(warm.nets().all(|net| net.rows() == 700));
     assert!(
         error(&fitted, &held_out, &mut rng)? < 0.65 && error(&warm.posterior()?, &held_out, &mut rng)? < 0.65
+    );
+    Ok(())
+}
+
+#[test]
+fn a_warm_start_keeps_the_model_or_takes_one() -> cibp::Result<()> {
+    let (mut rng, fit) = (StdRng::seed_from_u64(6), Fit::new().sweeps(20).chains(1));
+    let network = planted(2, 1, &mut rng);
+    let rows = network.simulate(60, &mut rng)?;
+    let model = DeepBeliefNet::builder(Dataset::from_matrix(&rows)?);
+
+    let (limits, prior) = (Limits { depth: 1, width: 3, edges: 40 }, CascadingIbp::new(0.3, 4.0)?.fixed());
+    let limited = model.clone().prior(prior).limits(limits).precision_bounds(0.1, 50.0);
+    let fitted: Posterior = fit.start_with(limited, Sweep::default(), &mut rng)?.finish()?.posterior()?;
+    #[cfg(feature = "serde")]
+    let fitted: Posterior = serde_json::from_str(&serde_json::to_string(&fitted).unwrap()).unwrap();
+    let warm = fit.warm_start(&fitted, &rows, &mut rng)?.finish()?;
+    let net = warm.nets().next().unwrap();
+    assert_eq!(
+        (*net.limits(), net.precision_bounds(), net.prior().layer(0).alpha()),
+        (limits, (0.1, 50.0), 0.3)
+    );
+    assert!(!net.has_heavy_tailed_weights());
+
+    let fixed = model.prior(FixedStructure::new(network.structure()));
+    let fitted = fit.start_with(fixed.clone(), Sweep::default(), &mut rng)?.finish()?.posterior()?;
+    let refusal = fit.warm_start(&fitted, &rows, &mut rng);
+    assert!(matches!(refusal, Err(cibp::Error::Mismatch { what: cibp::Compared::Models, .. })));
+    let warm = fit.warm_start_with(&fitted, fixed, Sweep::default(), &mut rng)?.finish()?;
+    assert!(warm.nets().all(|net| net.structure() == network.structure()));
+    Ok(())
+}
+
+#[test]
+fn boxed_samplers_run_and_every_kept_draw_is_seen() -> cibp::Result<()> {
+    let mut rng = StdRng::seed_from_u64(7);
+    let model = Fit::default_model(Dataset::from_matrix(&planted(2, 0, &mut rng).simulate(30, &mut rng)?)?);
+    let samplers = PerChain(|_| Box::new(Sweep::default()) as Box<dyn Sampler + Send>);
+    let mut run = Fit::new().sweeps(40).chains(2).draws(10).start_with(model, samplers, &mut rng)?;
+    let seen = Mutex::new([Vec::new(), Vec::new()]);
+    while run.advance_with(|chain, net| seen.lock().unwrap()[chain].push(net.network()))? {}
+    assert!(
+        run.posterior()?.len() == 10 && run.posterior()?.networks().eq(seen.into_inner().unwrap().concat())
     );
     Ok(())
 }

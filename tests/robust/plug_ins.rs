@@ -192,3 +192,37 @@ fn an_outer_model_sets_hyperparameters_and_kernels_leave_them() -> cibp::Result<
     assert_eq!(portrait(&net), before);
     net.validate()
 }
+
+#[derive(Debug, Clone)]
+struct FailsFarOut;
+
+impl UnitActivation for FailsFarOut {
+    fn output(&self, x: f64) -> f64 {
+        if x.abs() > 50.0 { f64::NAN } else { x }
+    }
+
+    fn slope(&self, _x: f64) -> Option<f64> {
+        Some(1.0)
+    }
+}
+
+#[test]
+fn an_error_from_a_row_names_it() -> cibp::Result<()> {
+    let mut net = net_of(FailsFarOut, 100);
+    let outcome = net.update_rows(&mut rng(1), |_, block, _| {
+        if let Some(at) = block.rows().position(|row| row == 77) {
+            block.states_mut(HIDDEN)[at] = 60.0;
+        }
+        Ok(())
+    });
+    assert!(outcome.unwrap_err().to_string().ends_with("the output NaN in row 77"));
+
+    let model = DeepBeliefNet::builder(Dataset::from_matrix_as(one_factor(100, 3, 1), ColumnSpec::raw())?);
+    let (mut posterior, mut rows) = (Posterior::new(), one_factor(40, 3, 2));
+    posterior.keep(&model.start_from(net.network()).build(&mut rng(1))?)?;
+    rows.column_mut(0).fill(f64::NAN);
+    (rows[(4, 0)], rows[(23, 1)], rows[(23, 2)]) = (0.5, 900.0, 900.0);
+    let outcome = posterior.impute(&rows, &mut rng(1));
+    assert!(matches!(outcome, Err(Error::NonFinite { row: Some(23), .. })), "{outcome:?}");
+    Ok(())
+}

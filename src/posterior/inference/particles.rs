@@ -147,6 +147,11 @@ impl Particles<'_> {
         lane / self.each % self.rows.len()
     }
 
+    /// Names the row of an error that names a lane.
+    pub fn locate(&self, error: crate::Error) -> crate::Error {
+        error.with_row(|lane| self.rows[self.row_in(lane)].index)
+    }
+
     fn load_cells(&mut self) {
         let (Model { schema, layers, .. }, rows) =
             (self.model, std::array::from_fn::<_, LANES, _>(|lane| self.rows[self.row_in(lane)]));

@@ -6,6 +6,8 @@ use crate::data::{Constraint, Schema};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Row {
+    /// Its place among the rows asked about.
+    pub index: usize,
     /// What inference may see, with NaN elsewhere.
     pub values: Vec<f64>,
     pub constraints: Vec<Constraint>,
@@ -28,6 +30,7 @@ impl Row {
             schema.columns().iter().zip(&values).map(|(column, &value)| column.constraint(value)).collect();
         let missing = (0..values.len()).filter(|&column| values[column].is_nan());
         Self {
+            index: row,
             targets: missing.map(|column| Target { column, value: f64::NAN }).collect(),
             values,
             constraints,

@@ -1,9 +1,8 @@
 //! How much work each row gets: as much as its Monte Carlo error calls for, within any time limit.
 
-use std::time::Instant;
-
 use super::{Effort, Particles, Row};
 use crate::error::Result;
+use crate::math::clock::Stopwatch;
 use crate::math::lanes::LANES;
 use crate::math::parallel;
 use crate::posterior::{Draw, Query};
@@ -50,7 +49,7 @@ pub(crate) trait Question: Sync {
 pub(crate) struct Pace<'a> {
     query: &'a Query<'a>,
     pub draws: Vec<&'a Draw>,
-    start: Instant,
+    start: Stopwatch,
     seed: u64,
     /// Rows to answer in all, and those done.
     total: usize,
@@ -65,7 +64,16 @@ impl<'a> Pace<'a> {
         let draws = query.checked()?.1;
         // Until something has been timed, a rough cost stands for the measurement.
         let seconds = 2e-9 * draws[0].nanoseconds_per_pass() as f64 / parallel::threads() as f64;
-        Ok(Self { query, draws, start: Instant::now(), seed, total, done: 0, work: LANES as f64, seconds })
+        Ok(Self {
+            query,
+            draws,
+            start: Stopwatch::start(),
+            seed,
+            total,
+            done: 0,
+            work: LANES as f64,
+            seconds,
+        })
     }
 
     /// The time for the next so many rows.
@@ -105,7 +113,7 @@ impl<'a> Pace<'a> {
         effort: Effort,
         job: impl Fn(&B, &Draw, usize, parallel::Stream) -> Result<T> + Sync + Send,
     ) -> Result<Vec<T>> {
-        let (began, jobs, draws) = (Instant::now(), numbers.len() * blocks.len(), &self.draws);
+        let (began, jobs, draws) = (Stopwatch::start(), numbers.len() * blocks.len(), &self.draws);
         let cost = jobs.saturating_mul(effort.passes.saturating_mul(draws[0].nanoseconds_per_pass()));
         let found = parallel::try_map(0..jobs, cost, |at| {
             let number = numbers.start + at / blocks.len();
@@ -154,7 +162,7 @@ impl<'a> Pace<'a> {
     /// Rows whose error is still well above the tolerance after all draws start afresh, with twice the particles and passes.
     fn answer_batch<Q: Question>(&mut self, question: &Q, batch: &[Row]) -> Result<Vec<Q::Tally>> {
         let (began, seconds, tolerance) =
-            (Instant::now(), self.seconds_for(batch.len()), self.query.tolerance);
+            (Stopwatch::start(), self.seconds_for(batch.len()), self.query.tolerance);
         let seconds_left = || seconds - began.elapsed().as_secs_f64();
         let runs = ATTEMPT_RUNS.next_multiple_of(self.draws.len());
         let mut effort = self.effort(batch.len(), WANTED_RUNS, (Q::FEWEST_PARTICLES, Q::PARTICLES));
@@ -206,7 +214,7 @@ impl<'a> Pace<'a> {
         let blocks: Vec<&[&Row]> = rows.chunks(LANES / effort.particles).collect();
         let found = self.run_blocks(&blocks, wave, effort, |rows, draw, number, rng| {
             Particles::with(query.model(draw)?, rows, effort.particles, rng, |particles| {
-                question.run(particles, draw, effort, number)
+                question.run(particles, draw, effort, number).map_err(|error| particles.locate(error))
             })
         })?;
         for (&row, run) in pending.iter().cycle().zip(found.into_iter().flatten()) {

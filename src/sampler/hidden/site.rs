@@ -93,7 +93,7 @@ impl<S: Simd> Site<S> {
         activation.outputs(&state.store()[..], &mut outputs[..]);
         let output = state.reload(&outputs);
         if !output.sum().is_finite() {
-            unit.all_finite("output", &outputs[..live])?;
+            unit.finite_in_rows("output", 0, &outputs[..live])?;
         }
         let rise = output - self.output;
         let (noise, gradient) =
@@ -196,13 +196,13 @@ impl<S: Simd> Site<S> {
     fn slice(&mut self, activation: &dyn UnitActivation, unit: Unit, draws: &mut Draws<'_>) -> Result<()> {
         let (mut states, outputs, noises, gradients) =
             (self.state.store(), self.output.store(), self.noise.store(), self.gradient.store());
-        let (curvatures, mut fault) = (self.curvature.store(), Ok(0.0));
+        let (curvatures, mut fault) = (self.curvature.store(), Ok(()));
         for lane in 0..draws.live {
             let start = states[lane];
             let ln_density = |state: f64| {
                 let rise = activation.output(state) - outputs[lane];
                 if !rise.is_finite() {
-                    fault = unit.finite("output", rise);
+                    fault = unit.finite_in_rows("output", lane, &[rise]);
                 }
                 rise * (gradients[lane] - 0.5 * curvatures[lane] * rise)
                     - 0.5 * (noises[lane] + (state - start) * self.sqrt_precision).powi(2)
@@ -226,5 +226,5 @@ fn slope_fault(
 ) -> Option<Error> {
     let mut slopes = vec![0.0; states.len()];
     activation.slopes(states, outputs, &mut slopes);
-    unit.all_finite("slope", &slopes).err()
+    unit.finite_in_rows("slope", 0, &slopes).err()
 }
