@@ -20,7 +20,8 @@ pub fn generated(rows: usize, widths: &[usize], parents: &[usize], spec: ColumnS
         };
         (0..width).map(unit).collect()
     };
-    let network = Network::new(widths.iter().enumerate().map(&mut layer).collect(), [Sigmoid]).unwrap();
+    let network =
+        Network::new(widths.iter().enumerate().map(&mut layer).collect(), [Activation::Sigmoid]).unwrap();
     let data = Dataset::from_matrix_as(DMatrix::zeros(rows, widths[0]), spec).unwrap();
     let mut net = DeepBeliefNet::builder(data).start_from(network).build(&mut rng).unwrap();
     net.redraw_cells(&mut rng);

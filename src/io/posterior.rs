@@ -13,7 +13,7 @@
 //! let data = Dataset::from_matrix(&DMatrix::from_fn(40, 3, |row, column| ((row + column) as f64).sin()))?;
 //! posterior::save(&path, &Fit::new().sweeps(50).run(&data, &mut rng)?.posterior()?)?;
 //!
-//! let fitted: Posterior<Activation> = posterior::load(&path)?;
+//! let fitted: Posterior = posterior::load(&path)?;
 //! assert_eq!(fitted.fantasies(5, &mut rng)?.shape(), (5, 3));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

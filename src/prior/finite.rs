@@ -122,7 +122,7 @@ impl BetaBernoulli {
 
 fn binomial<R: Rng + ?Sized>(trials: usize, chance: f64, rng: &mut R) -> usize {
     // For a small mean the library rounds 1 − `chance`, and raises that error to the power `trials`.
-    if chance < 1e-6 && trials as f64 * chance < 10.0 {
+    if chance > 0.0 && chance < 1e-6 && trials as f64 * chance < 10.0 {
         let (rate, mut used) = (-(-chance).ln_1p(), 0.0);
         let is_success = |_: &usize| {
             used += 1.0 + (draw::exponential(rng) / rate).floor();

@@ -27,5 +27,5 @@ pub fn planted(hidden: usize, tops: usize, rng: &mut StdRng) -> Network {
     };
     layers.push((0..hidden).map(first).collect());
     layers.extend((tops > 0).then(|| vec![UnitParameters::new(0.0, 0.4); tops]));
-    Network::new(layers, [Sigmoid]).expect("the planted net is valid")
+    Network::new(layers, [Activation::Sigmoid]).expect("the planted net is valid")
 }

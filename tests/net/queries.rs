@@ -50,7 +50,7 @@ fn known_posterior(rng: &mut StdRng) -> cibp::Result<Posterior> {
     let unit = |(bias, precision, weight)| UnitParameters::new(bias, precision).parent(0, weight);
     let network = Network::new(
         vec![VISIBLE.map(unit).into(), vec![unit(MIDDLE)], vec![UnitParameters::new(TOP.0, TOP.1)]],
-        [Sigmoid],
+        [Activation::Sigmoid],
     )?;
     let specs = [
         ColumnSpec::raw(),

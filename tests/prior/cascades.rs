@@ -70,8 +70,8 @@ impl<P: StructurePrior> StructurePrior for Seated<P> {
         unreachable!("only the default `seat` asks")
     }
 
-    fn birth_rate(&self, _: usize, _: usize, _: usize) -> f64 {
-        unreachable!("only the default `seat` asks")
+    fn birth_rate(&self, layer: usize, width: usize, parents: usize) -> f64 {
+        self.0.birth_rate(layer, width, parents)
     }
 
     fn ln_layer(&self, layer: usize, width: usize, children: &[usize]) -> f64 {

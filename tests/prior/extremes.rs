@@ -114,19 +114,17 @@ fn absurd_sizes_are_refused_at_the_default_limits() {
     let ibp = |alpha| Ibp::new(alpha, 1.0).unwrap().fixed();
     assert!(matches!(ibp(1.0).draw(usize::MAX, &limits, rng), Err(TooManyCustomers { .. })));
     assert!(matches!(ibp(1e50).draw(3, &limits, rng), Err(TooWide { .. })));
-    assert!(matches!(ibp(1e3).draw(1_000_000, &limits, rng), Err(TooManyEdges { .. })));
+    assert!(matches!(ibp(500.0).draw(1_000_000, &limits, rng), Err(TooManyEdges { .. })));
     assert!(matches!(ibp(1e3).matrices(1_000_000), Err(TooManyEdges { .. })));
     assert!(matches!(draw_structure(&mut ibp(1e-9), usize::MAX, &limits, rng), Err(TooManyCustomers { .. })));
     assert!(matches!(draw_structure(&mut ibp(1e50), 3, &limits, rng), Err(TooWide { .. })));
 
     let cascade = |alpha| CascadingIbp::shared(ibp(alpha));
-    assert_eq!(cascade(50.0).draw(5, &limits, rng), Err(TooDeep { depth: 1_001, limit: 1_000 }));
-    assert_eq!(
-        draw_structure(&mut cascade(50.0), 5, &limits, rng),
-        Err(TooDeep { depth: 1_001, limit: 1_000 })
-    );
+    assert_eq!(cascade(50.0).draw(5, &limits, rng), Err(TooDeep { depth: 101, limit: 100 }));
+    assert_eq!(draw_structure(&mut cascade(50.0), 5, &limits, rng), Err(TooDeep { depth: 101, limit: 100 }));
     assert_eq!(cascade(1.0).draw(0, &limits, rng), Err(NoVisibleUnits));
-    assert!(matches!(cascade(5e3).depth_distribution(5, &limits), Err(TooLarge { .. })));
+    let wide = Limits { width: 100_000, ..limits };
+    assert!(matches!(cascade(5e3).depth_distribution(5, &wide), Err(TooLarge { .. })));
     let tall = BinaryMatrix::from_columns(usize::MAX, [[0]]).unwrap();
     assert!(matches!(tall.to_dense(), Err(TooLarge { .. })));
 }
