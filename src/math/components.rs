@@ -13,8 +13,6 @@ const MOST_ROWS: usize = 4_096;
 const OVERSAMPLING: usize = 8;
 const POWER_ITERATIONS: usize = 2;
 const VARIMAX_ITERATIONS: usize = 25;
-/// How far a component must stand above the largest that noise alone would give.
-const NOISE_MARGIN: f64 = 1.1;
 /// The least share of the mean variance that a column is taken to owe to noise.
 const NOISE_FLOOR: f64 = 1e-3;
 
@@ -66,8 +64,8 @@ impl Centred {
         Some(factors)
     }
 
-    /// The principal components that stand out from the noise, at most `most` of them. `None` if none does.
-    pub fn components(&self, most: usize, rng: &mut dyn Rng) -> Option<Components> {
+    /// The principal components that pass `margin` times the largest that noise would give, at most `most` of them. `None` if none does.
+    pub fn components(&self, most: usize, margin: f64, rng: &mut dyn Rng) -> Option<Components> {
         let (data, (rows, columns)) = (self.columns.as_ref(), self.columns.shape());
         let tried = (most + OVERSAMPLING).min(columns).min(rows);
         let mut range = Mat::from_fn(columns, tried, |_, _| draw::normal(rng));
@@ -78,7 +76,7 @@ impl Centred {
         let eigen = product(scores.transpose(), scores.as_ref()).self_adjoint_eigen(Side::Lower).ok()?;
         let variances: Vec<f64> = eigen.S().column_vector().iter().rev().copied().collect();
 
-        let kept = self.count_above_noise(&variances[..most.min(tried)]);
+        let kept = self.count_above_noise(&variances[..most.min(tried)], margin);
         let (basis, mut leftovers) =
             (product(range.as_ref(), eigen.U().reverse_cols().subcols(0, kept)), self.variances.clone());
         for (direction, variance) in basis.col_iter().zip(variances) {
@@ -91,14 +89,14 @@ impl Centred {
     }
 
     /// The leading variances that each exceed the Marchenko-Pastur edge of all that the earlier ones leave.
-    fn count_above_noise(&self, variances: &[f64]) -> usize {
+    fn count_above_noise(&self, variances: &[f64], margin: f64) -> usize {
         let ((rows, columns), total) = (self.columns.shape(), self.variances.iter().sum::<f64>());
         let mut left = total;
         let stands_out = |&(taken, &variance): &(usize, &f64)| {
             let (rows, columns) = ((rows - taken) as f64, (columns - taken) as f64);
             let edge = (left / columns).max(self.noise) * (1.0 + (columns / rows).sqrt()).powi(2);
             left -= variance;
-            variance > NOISE_MARGIN * edge && variance > 1e-9 * total
+            variance > margin * edge && variance > 1e-9 * total
         };
         variances.iter().enumerate().take_while(stands_out).count()
     }

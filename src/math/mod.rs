@@ -2,10 +2,12 @@
 
 pub(crate) mod clock;
 pub(crate) mod components;
+pub(crate) mod dependence;
 pub(crate) mod draw;
 pub(crate) mod gaussian;
 pub(crate) mod groups;
 pub(crate) mod lanes;
+pub(crate) mod mixture;
 pub(crate) mod parallel;
 pub(crate) mod path;
 pub(crate) mod relax;

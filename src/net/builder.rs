@@ -4,10 +4,10 @@ use rand::Rng;
 
 use super::hyper::Hyperparameters;
 use super::typed::Typed;
-use super::{DeepBeliefNet, Hyperpriors, NetState, Network, Parts, UnitParameters};
+use super::{DeepBeliefNet, Hyper, Hyperpriors, NetState, Network, Parts, UnitParameters};
 use crate::data::Dataset;
 use crate::error::{Result, check};
-use crate::prior::{CascadingIbp, ChildCounts, Limits, StructurePrior, checked_birth_rate};
+use crate::prior::{CascadingIbp, ChildCounts, Hyperprior, Limits, StructurePrior, checked_birth_rate};
 use crate::unit::{Activation, ActivationList, UnitActivation};
 
 /// The settings of a [`DeepBeliefNet`]. They are checked when it is built.
@@ -49,10 +49,16 @@ impl Builder {
 
 /// The model of a default [`Fit`](crate::fit::Fit).
 pub(crate) fn adaptive_model(data: Dataset) -> Builder<CascadingIbp, Activation> {
-    Builder::new(data).heavy_tailed_weights(true).activation_choices([
+    // With heavy tails an idle unit costs the likelihood nothing, so only α's prior keeps them few.
+    let sparse =
+        Hyperprior::gamma(1.0, 8.0, 1e4).and_then(|alpha| CascadingIbp::default().with_alpha_prior(alpha));
+    // Heavy tails prefer few large weights only if the small ones are near 0.
+    let model = Builder::new(data).hyperpriors(Hyperpriors::default().fix(Hyper::WeightMean, 0.0));
+    model.prior(sparse.expect("the defaults are valid")).heavy_tailed_weights(true).activation_choices([
         Activation::SoftRectified,
         Activation::Identity,
         Activation::Sigmoid,
+        Activation::Step,
     ])
 }
 

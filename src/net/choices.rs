@@ -39,6 +39,12 @@ impl NetState {
         Ok(((others[choice] + CONCENTRATION) / (others[own] + CONCENTRATION)).ln())
     }
 
+    /// The first choice of activation that makes a unit of this hidden layer linear.
+    pub fn linear_choice(&self, layer: usize) -> Option<usize> {
+        (0..self.activation_choices())
+            .find(|&choice| self.model.activations().of(layer, choice).is_identity())
+    }
+
     /// The log prior probability of every hidden unit's activation.
     pub(super) fn ln_activations(&self) -> f64 {
         let choices = self.activation_choices();

@@ -4,7 +4,7 @@ use rand::Rng;
 
 use super::choices::draw_choice;
 use super::network::add_noise;
-use super::{Edit, NetState, Parts, Unit};
+use super::{Edit, NetState, Parts, Unit, UnitParameters};
 use crate::error::{Error, Result};
 use crate::prior::{Edge, checked_birth_rate};
 
@@ -29,6 +29,23 @@ impl Edit<'_> {
     /// As for that.
     pub fn add_root_from_prior(&mut self, child: Unit, weight: f64, rng: &mut dyn Rng) -> Result<Unit> {
         self.add_drawn_parent(child, weight, false, rng)
+    }
+
+    /// Gives `child` a parentless parent with this bias, precision and activation, by an edge of weight 0.
+    /// Its states are drawn from their prior, and so are the hyperparameters of a layer that it opens.
+    ///
+    /// # Errors
+    /// As for [`add_parent_from_prior`](Self::add_parent_from_prior).
+    pub fn add_root(&mut self, child: Unit, parameters: &UnitParameters, rng: &mut dyn Rng) -> Result<Unit> {
+        self.check_free(child, Parts::STRUCTURE | Parts::WEIGHTS)?;
+        let parent = Unit::new(child.layer + 1, self.width(child.layer + 1));
+        self.check_room_for(parent)?;
+        self.net.open_layer(parent.layer, rng)?;
+        self.atomically(|edit| {
+            edit.push_unit(parent, parameters)?;
+            edit.set_weight(child, parent.index, 0.0)?;
+            edit.draw_states_from_prior(parent, rng).map(|()| parent)
+        })
     }
 
     fn add_drawn_parent(
@@ -71,12 +88,14 @@ impl Edit<'_> {
             let weight = self.weight_prior(layer).draw(rng);
             self.set_weight(Unit::new(layer, child), parent, weight)?;
         }
-        new_units().rev().try_for_each(|unit| {
-            self.write_states(unit, |net, states| {
-                net.inputs_of(unit, 0, states);
-                add_noise(states, net.layer(unit.layer)[unit.index].precision, rng);
-                Ok(())
-            })
+        new_units().rev().try_for_each(|unit| self.draw_states_from_prior(unit, rng))
+    }
+
+    fn draw_states_from_prior(&mut self, unit: Unit, rng: &mut dyn Rng) -> Result<()> {
+        self.write_states(unit, |net, states| {
+            net.inputs_of(unit, 0, states);
+            add_noise(states, net.layer(unit.layer)[unit.index].precision, rng);
+            Ok(())
         })
     }
 }

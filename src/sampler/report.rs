@@ -3,6 +3,7 @@
 use std::iter::Sum;
 use std::ops::{Add, AddAssign};
 
+use crate::error::{Error, Result};
 use crate::net::Count;
 
 /// What a step did. Reports add up.
@@ -27,6 +28,17 @@ pub struct Report {
 }
 
 impl Report {
+    /// Counts a proposal, as a rejection if it failed by passing a limit. Gives whether it was accepted.
+    pub(super) fn count_within_limits(&mut self, outcome: Result<bool>) -> Result<bool> {
+        match outcome {
+            Err(error) if error.is_past_limit() => {
+                self.limit_hits += u64::from(matches!(error, Error::Prior(_)));
+                Ok(self.count(false))
+            }
+            outcome => outcome.map(|accepted| self.count(accepted)),
+        }
+    }
+
     /// Counts one proposal, and gives back whether it was accepted.
     pub fn count(&mut self, accepted: bool) -> bool {
         self.proposed += 1;

@@ -5,16 +5,17 @@ use rand::Rng;
 use super::combinators::made_of;
 use super::{
     Births, Edges, HiddenStates, Hyperparameters, KernelStatistics, Measured, Parameters, Phase, Repeated,
-    Report, Ridges, Sampler, Then, UnitTypes, VisibleStates, WideStart,
+    Report, Ridges, Sampler, Shears, Then, UnitTypes, VisibleStates, WideStart,
 };
 use crate::error::Result;
 use crate::net::{NetState, Parts};
 
 type Pair<A, B> = Then<Measured<A>, Measured<B>>;
-type States = Then<Pair<HiddenStates, VisibleStates>, Repeated<Pair<Ridges, UnitTypes>>>;
+type States =
+    Then<Pair<HiddenStates, VisibleStates>, Repeated<Then<Pair<Ridges, UnitTypes>, Measured<Shears>>>>;
 type Kernels = Then<Then<States, Pair<Births, Edges>>, Pair<Parameters, Hyperparameters>>;
 
-/// The default sampler: [`HiddenStates`], [`VisibleStates`], [`Ridges`], [`UnitTypes`], [`Births`], [`Edges`], [`Parameters`]
+/// The default sampler: [`HiddenStates`], [`VisibleStates`], [`Ridges`], [`UnitTypes`], [`Shears`], [`Births`], [`Edges`], [`Parameters`]
 /// and [`Hyperparameters`], in that order, each [measured](Sampler::statistics). Its warm-up begins
 /// with a [`WideStart`].
 #[derive(Debug, Clone)]
@@ -59,10 +60,13 @@ impl Sweep {
         parameters: Parameters,
     ) -> Self {
         // States and units move first, so that one set of Gram matrices serves the rest.
-        let states = hidden
-            .measured()
-            .then(VisibleStates::default().measured())
-            .then(Ridges::default().measured().then(UnitTypes::default().measured()).repeated(ridge_steps));
+        let states = hidden.measured().then(VisibleStates::default().measured()).then(
+            Ridges::default()
+                .measured()
+                .then(UnitTypes::default().measured())
+                .then(Shears::default().measured())
+                .repeated(ridge_steps),
+        );
         let structure = births.measured().then(Edges::default().measured());
         Self {
             start,
@@ -77,7 +81,7 @@ impl Sweep {
 }
 
 impl Sampler for Sweep {
-    made_of!(sweep => sweep.kernels);
+    made_of!(sweep => sweep.start, sweep.kernels);
 
     fn describe(&self) -> String {
         // Not its kernels, so that a run still resumes after a release has improved them.

@@ -6,7 +6,7 @@ use cibp::net::{Hyper, Hyperpriors, TiedPrior};
 use cibp::prelude::*;
 use cibp::prior::{BetaBernoulli, IbpStack, Limits};
 use cibp::sampler::{
-    Births, Edges, HiddenStates, Hyperparameters, Parameters, Ridges, UnitTypes, VisibleStates,
+    Births, Edges, HiddenStates, Hyperparameters, Parameters, Ridges, Shears, UnitTypes, VisibleStates,
 };
 use cibp::unit::{Activation, Identity, SoftRectified, Step};
 use rand_distr::Gamma;
@@ -44,6 +44,11 @@ geweke_tests! {
     adaptive_births: 8_000, on(adaptive(sized(12, 3))).steps(20), Births::default();
     unit_types: 5_000, on(adaptive(small())).steps(10), UnitTypes::default().repeated(8);
     unit_types_of_many_rows: 1_000, on(adaptive(sized(40, 2).prior(dense(&[2, 2, 1])))), UnitTypes::default().repeated(8);
+    shears: 3_000, on(linear(sized(4, 3))).steps(10), Shears::plain().repeated(4);
+    rotations: 3_000, on(linear(sized(4, 3))).steps(10), Shears::rotations().repeated(8);
+    lifts: 3_000, on(linear(sized(4, 3))).steps(10), Shears::lifts().repeated(12);
+    shears_from_curved_units: 3_000, on(adaptive(sized(8, 3).prior(well_connected()))).steps(10), Shears::default().repeated(12);
+    shears_at_their_limits: 3_000, on(linear(sized(4, 3)).limits(limits(2, 3, 7)).precision_bounds(0.5, 8.0)).steps(10), Shears::default().repeated(8);
     heavy_tailed_edges: 6_000, on(adaptive(sized(3, 4))), Edges::default();
     heavy_tailed_parameters: 6_000, on(adaptive(small())), Parameters::default();
     heavy_tailed_parameters_in_turn: 4_000, on(adaptive(small())), Parameters::one_at_a_time();

@@ -4,6 +4,7 @@ use cibp::diagnostics::Geweke;
 use cibp::net::{Builder, Hyper, Hyperpriors, TiedPrior};
 use cibp::prelude::*;
 use cibp::prior::{Edge, FixedStructure, Hyperprior, Limits, Structure, StructurePrior};
+use cibp::unit::Identity;
 
 /// A cascade with every hyperparameter inferred. No prior is centred on 0 or 1, where a dropped term would hide.
 pub fn model(data: Dataset) -> Builder {
@@ -161,11 +162,25 @@ pub fn temper(net: &mut NetState, _: &mut dyn Rng) -> cibp::Result<()> {
 /// As `Fit`'s default model is: units choose their activations, and weights have heavy tails.
 pub fn adaptive<P: StructurePrior>(model: Builder<P>) -> Builder<P, Activation> {
     model
-        .activation_choices([Activation::SoftRectified, Activation::Identity, Activation::Sigmoid])
+        .activation_choices([
+            Activation::SoftRectified,
+            Activation::Identity,
+            Activation::Sigmoid,
+            Activation::Step,
+        ])
         .heavy_tailed_weights(true)
 }
 
 /// One hidden layer, most of whose units have several children.
 pub fn shared_parents() -> Ibp {
     ibp(1.5, 0.5).fixed()
+}
+
+/// A cascade whose first hidden layer has several units, which share children.
+pub fn well_connected() -> CascadingIbp {
+    CascadingIbp::per_layer([ibp(2.0, 0.7).fixed(), ibp(0.6, 1.0).fixed()]).unwrap()
+}
+
+pub fn linear(model: Builder) -> Builder<CascadingIbp, Identity> {
+    model.prior(well_connected()).activation(Identity)
 }

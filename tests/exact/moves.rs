@@ -3,7 +3,8 @@
 use cibp::net::UnitId;
 use cibp::prelude::*;
 use cibp::sampler::{
-    Births, Edges, HiddenStates, Hyperparameters, Parameters, Ridges, UnitTypes, VisibleStates, WideStart,
+    Births, Edges, HiddenStates, Hyperparameters, Parameters, Ridges, Shears, UnitTypes, VisibleStates,
+    WideStart,
 };
 
 use crate::models::*;
@@ -18,6 +19,7 @@ fn samplers() -> Vec<Box<dyn Sampler>> {
         Box::new(VisibleStates::default()),
         Box::new(Ridges::default()),
         Box::new(UnitTypes::default().repeated(8)),
+        Box::new(Shears::default().repeated(8)),
         Box::new(Births::default()),
         Box::new(Births::from_prior()),
         Box::new(Edges::default()),

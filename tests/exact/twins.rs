@@ -2,24 +2,29 @@
 
 use cibp::prelude::*;
 use cibp::prior::StructurePrior;
-use cibp::sampler::{Births, Family, UnitTypes};
+use cibp::sampler::{Births, Family, Shears, UnitTypes};
 
 use crate::models::*;
 
 geweke_tests! {
     passed == false;
-    births_with_doubled_edge_odds: 3_000, on(sized(6, 4).prior(Misstated { edge_odds: 2.0 })).steps(20), Births::default();
-    births_with_a_wrong_integral: 3_000, on(sized(12, 2).activation(Cube { claims_identity: true })).steps(20), Births::default();
-    types_with_a_wrong_integral: 2_000, on(small().activation_choices([false, true].map(|claims_identity| Cube { claims_identity }))).steps(10), UnitTypes::default().repeated(8);
+    births_with_doubled_edge_odds: 3_000, on(sized(6, 4).prior(Misstated { edge_odds: 2.0, edge_density: 1.0 })).steps(20), Births::default();
+    births_with_a_wrong_integral: 3_000, on(sized(12, 2).activation(Cube::Lying)).steps(20), Births::default();
+    types_with_a_wrong_integral: 2_000, on(small().activation_choices([Cube::Honest, Cube::Lying])).steps(10), UnitTypes::default().repeated(8);
+    shears_with_doubled_edge_density: 2_000, on(linear(sized(4, 3)).prior(Misstated { edge_odds: 1.0, edge_density: 2.0 })).steps(10), Shears::plain().repeated(4);
+    rotations_with_doubled_edge_density: 2_000, on(linear(sized(4, 3)).prior(Misstated { edge_odds: 1.0, edge_density: 2.0 })).steps(10), Shears::rotations().repeated(8);
+    lifts_with_a_wrong_integral: 3_000, on(linear(sized(4, 3)).activations([Cube::Straight, Cube::Lying])).steps(10), Shears::lifts().repeated(12);
     stretch_without_its_jacobian: 2_000, on(adaptive(small())), Stretch { has_jacobian: false };
     gaussian_walk_on_cauchy_weights: 2_000, on(adaptive(small())), RedrawWeight { is_gaussian: true };
 }
 
 geweke_tests! {
     passed == true;
-    births_with_true_edge_odds: 3_000, on(sized(6, 4).prior(Misstated { edge_odds: 1.0 })).steps(20), Births::default();
-    births_with_the_right_integral: 3_000, on(sized(12, 2).activation(Cube { claims_identity: false })).steps(20), Births::default();
-    types_with_the_right_integral: 2_000, on(small().activation_choices([Cube { claims_identity: false }; 2])).steps(10), UnitTypes::default().repeated(8);
+    births_with_true_edge_odds: 3_000, on(sized(6, 4).prior(TRUTHFUL)).steps(20), Births::default();
+    births_with_the_right_integral: 3_000, on(sized(12, 2).activation(Cube::Honest)).steps(20), Births::default();
+    types_with_the_right_integral: 2_000, on(small().activation_choices([Cube::Honest; 2])).steps(10), UnitTypes::default().repeated(8);
+    rotations_with_true_edge_density: 2_000, on(linear(sized(4, 3)).prior(TRUTHFUL)).steps(10), Shears::rotations().repeated(8);
+    lifts_with_the_right_integral: 3_000, on(linear(sized(4, 3)).activations([Cube::Straight, Cube::Honest])).steps(10), Shears::lifts().repeated(12);
     stretch_with_its_jacobian: 2_000, on(adaptive(small())), Stretch { has_jacobian: true };
     cauchy_walk_on_cauchy_weights: 2_000, on(adaptive(small())), RedrawWeight { is_gaussian: false };
 }
@@ -28,7 +33,11 @@ geweke_tests! {
 #[derive(Debug, Clone)]
 struct Misstated {
     edge_odds: f64,
+    /// The factor on the density for each edge, which shears ask for.
+    edge_density: f64,
 }
+
+const TRUTHFUL: Misstated = Misstated { edge_odds: 1.0, edge_density: 1.0 };
 
 static TRUTH: std::sync::LazyLock<Ibp> = std::sync::LazyLock::new(shared_parents);
 
@@ -43,6 +52,7 @@ impl StructurePrior for Misstated {
 
     fn ln_layer(&self, layer: usize, width: usize, children: &[usize]) -> f64 {
         TRUTH.ln_layer(layer, width, children)
+            + children.iter().sum::<usize>() as f64 * self.edge_density.ln()
     }
 
     fn allows_parents(&self, layer: usize) -> bool {
@@ -56,17 +66,20 @@ impl StructurePrior for Misstated {
 
 /// A curve that can have itself integrated out as if it were straight.
 #[derive(Debug, Clone, Copy)]
-struct Cube {
-    claims_identity: bool,
+enum Cube {
+    Honest,
+    Lying,
+    /// Not a curve after all.
+    Straight,
 }
 
 impl UnitActivation for Cube {
     fn output(&self, x: f64) -> f64 {
-        x.clamp(-2.0, 2.0).powi(3)
+        if let Self::Straight = self { x } else { x.clamp(-2.0, 2.0).powi(3) }
     }
 
     fn is_identity(&self) -> bool {
-        self.claims_identity
+        !matches!(self, Self::Honest)
     }
 }
 

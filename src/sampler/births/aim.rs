@@ -16,13 +16,15 @@ const HIGHEST_INCLUSION: f64 = 0.95;
 
 /// Each kind of birth is reversed by its own kind of death.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Brood {
+pub(in crate::sampler) enum Brood {
     /// The anchor alone.
     Single,
     /// With one partner whose residuals depend on the anchor's, linearly or not.
     Pair,
     /// With all whose residuals are clearly correlated with the anchor's.
     Group,
+    /// With the partner at this index. A death finds its own.
+    With(usize),
 }
 
 impl Brood {
@@ -30,7 +32,7 @@ impl Brood {
     pub fn admits(self, children: usize) -> bool {
         match self {
             Self::Single => children == 1,
-            Self::Pair => children == 2,
+            Self::Pair | Self::With(_) => children == 2,
             Self::Group => children >= 2,
         }
     }
@@ -49,6 +51,9 @@ impl Aim<'_> {
     pub fn draw_others(&self, anchor_loading: f64, others: &mut Vec<Link>, rng: &mut dyn Rng) {
         match self.brood {
             Brood::Single => {}
+            Brood::With(unit) => {
+                others.push(Link { unit, weight: self.loading(unit, anchor_loading).draw(rng) })
+            }
             Brood::Pair => {
                 let mut left =
                     rng.random::<f64>() * self.candidates().map(|unit| self.appeal(unit)).sum::<f64>();
@@ -85,6 +90,7 @@ impl Aim<'_> {
                 let density = FOLLOWING_CHANCE * ln_following(partner).exp() + 0.5 * (1.0 - FOLLOWING_CHANCE);
                 (density * self.appeal(partner.unit) / total).ln()
             }
+            (Brood::With(_), [partner]) => ln_following(partner),
             (Brood::Group, _) => {
                 let of_unit = |unit| match others.binary_search_by_key(&unit, |link| link.unit) {
                     Ok(at) => self.inclusion(unit).ln() + ln_following(&others[at]),

@@ -1,6 +1,7 @@
 //! Births and deaths of hidden units.
 
 mod aim;
+mod origin;
 mod residuals;
 mod splitting;
 
@@ -11,8 +12,8 @@ use crate::error::{Error, Result};
 use crate::math::draw;
 use crate::math::parallel::Scratch;
 use crate::net::{Edit, NetState, Parts, Unit};
-use aim::Brood;
-use splitting::Splitter;
+pub(super) use aim::Brood;
+pub(super) use splitting::Splitter;
 
 /// Each attempt is of one of these kinds.
 const BROODS: [Brood; 4] = [Brood::Single, Brood::Single, Brood::Pair, Brood::Group];
@@ -52,12 +53,26 @@ impl Births {
         rng: &mut dyn Rng,
     ) -> Result<bool> {
         let brood = BROODS[rng.random_range(0..BROODS.len())];
+        let (splitter, ln_anchors) = (&mut self.splitter.0, (net.width(layer) as f64).ln());
         match (is_birth, self.from_prior) {
             (true, _) if net.birth_rate(layer) <= 0.0 => Ok(false),
             (true, true) => birth_from_prior(net, layer, rng),
             (false, true) => death_to_prior(net, layer, rng),
-            (true, false) => self.splitter.0.birth(net, layer, brood, rng),
-            (false, false) => self.splitter.0.death(net, layer, brood, rng),
+            (true, false) => {
+                let anchor = Unit::new(layer, rng.random_range(0..net.width(layer)));
+                splitter.birth(net.edit(), anchor, brood, ln_anchors, rng)
+            }
+            (false, false) => {
+                let mut edit = net.edit();
+                let Some((_, ln_birth)) = splitter.remove(&mut edit, layer, brood, rng)? else {
+                    return Ok(false);
+                };
+                let accepted = draw::accepts(-ln_birth - ln_anchors, rng);
+                if !accepted {
+                    splitter.forget_children();
+                }
+                Ok(commit_if(accepted, edit))
+            }
         }
     }
 }
@@ -89,7 +104,7 @@ fn death_to_prior(net: &mut NetState, layer: usize, rng: &mut dyn Rng) -> Result
     Ok(commit_if(accepted, edit))
 }
 
-fn commit_if(accepted: bool, edit: Edit<'_>) -> bool {
+pub(super) fn commit_if(accepted: bool, edit: Edit<'_>) -> bool {
     if accepted {
         edit.commit();
     }
@@ -124,15 +139,8 @@ impl Sampler for Births {
             self.splitter.0.residuals.reset(net, layer, rng);
             for _ in 0..net.width(layer).div_ceil(UNITS_PER_ATTEMPT).clamp(FEWEST_ATTEMPTS, MOST_ATTEMPTS) {
                 let is_birth = rng.random();
-                let accepted = match self.attempt(net, layer, is_birth, rng) {
-                    Err(error) if error.is_past_limit() => {
-                        report.limit_hits += u64::from(matches!(error, Error::Prior(_)));
-                        false
-                    }
-                    outcome => outcome?,
-                };
+                let accepted = report.count_within_limits(self.attempt(net, layer, is_birth, rng))?;
                 *(if is_birth { &mut report.births } else { &mut report.deaths }) += u64::from(accepted);
-                report.count(accepted);
             }
             layer += 1;
         }

@@ -17,7 +17,7 @@ const LARGEST_SQUARE: f64 = 9.0;
 
 /// A unit's column is worked out when it is first needed.
 #[derive(Default)]
-pub(super) struct Residuals {
+pub(in crate::sampler) struct Residuals {
     layer: usize,
     window: Range<usize>,
     is_fresh: Vec<bool>,
@@ -44,10 +44,12 @@ impl Residuals {
         units.for_each(|unit| self.is_fresh[unit] = false);
     }
 
-    /// Must precede the questions below.
-    pub fn refresh(&mut self, net: &NetState) {
+    /// Must precede the questions below, for each unit that they are about.
+    pub fn refresh(&mut self, net: &NetState, is_wanted: impl Fn(usize) -> bool) {
         let columns = self.columns.chunks_mut(2 * self.window.len()).zip(&mut self.is_fresh).enumerate();
-        for (index, (column, is_fresh)) in columns.filter(|(_, (_, is_fresh))| !**is_fresh) {
+        for (index, (column, is_fresh)) in
+            columns.filter(|(index, (_, is_fresh))| !**is_fresh && is_wanted(*index))
+        {
             let (unit, (residuals, squares)) =
                 (Unit::new(self.layer, index), column.split_at_mut(self.window.len()));
             net.inputs_of(unit, self.window.start, residuals);

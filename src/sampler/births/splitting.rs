@@ -3,6 +3,7 @@
 use rand::{Rng, RngExt};
 
 use super::aim::{Aim, Brood};
+use super::origin::Origin;
 use super::residuals::Residuals;
 use super::{commit_if, try_remove};
 use crate::error::Result;
@@ -10,13 +11,11 @@ use crate::math::draw;
 use crate::net::{Edit, Link, NetState, Parts, Unit};
 use crate::sampler::{Family, OutputMoments};
 
-/// The chance that a newborn is given no parents, and not those that the prior would give it.
-const ROOT_CHANCE: f64 = 0.5;
 /// The chance that an only child's weight comes from its prior. Otherwise an anchor's loading is uniform.
 const PRIOR_WEIGHT_CHANCE: f64 = 0.5;
 
 #[derive(Default)]
-pub(super) struct Splitter {
+pub(in crate::sampler) struct Splitter {
     pub residuals: Residuals,
     family: Family,
     /// The children but for the anchor, with their loadings.
@@ -24,14 +23,17 @@ pub(super) struct Splitter {
 }
 
 impl Splitter {
+    /// Tries to give `anchor` a new parent, and commits the edit if it does. `ln_odds` is the rest of the ratio: that
+    /// of whatever the edit has already done, over the probability of this anchor.
     pub fn birth(
         &mut self,
-        net: &mut NetState,
-        layer: usize,
+        mut edit: Edit<'_>,
+        anchor: Unit,
         brood: Brood,
+        ln_odds: f64,
         rng: &mut dyn Rng,
     ) -> Result<bool> {
-        let anchor = Unit::new(layer, rng.random_range(0..net.width(layer)));
+        let (net, layer): (&NetState, _) = (&edit, anchor.layer);
         let (mut loading, prior_weight) = (rng.random_range(-1.0..1.0), net.weight_prior(layer).draw(rng));
         self.others.clear();
         let aim = aim(&mut self.residuals, net, anchor, brood);
@@ -44,12 +46,7 @@ impl Splitter {
             return Ok(false);
         }
 
-        let mut edit = net.edit();
-        let unit = if rng.random_bool(ROOT_CHANCE) {
-            edit.add_root_from_prior(anchor, 0.0, rng)?
-        } else {
-            edit.add_parent_from_prior(anchor, 0.0, rng)?
-        };
+        let unit = Origin::of(&edit, layer + 1, brood).draw(&mut edit, anchor, rng)?;
         self.family.load(&edit, unit)?;
         let output = self.family.output_moments(&edit, &self.family.unchanged())?;
         let anchor_scale = loading_per_weight(&edit, anchor, output);
@@ -59,7 +56,8 @@ impl Splitter {
         if !output.varies() || loading.abs() >= 1.0 {
             return Ok(false);
         }
-        let mut ln_ratio = -aim.ln_others(loading, &self.others)
+        let mut ln_ratio = ln_odds
+            - aim.ln_others(loading, &self.others)
             - ln_anchor_loading(&edit, anchor, brood, loading, anchor_scale);
         for link in self.others.iter().chain([&Link { unit: anchor.index, weight: loading }]) {
             let child = Unit::new(layer, link.unit);
@@ -72,7 +70,7 @@ impl Splitter {
         }
         self.family.load(&edit, unit)?;
         let (family, seed) = (&self.family, rng.next_u64());
-        ln_ratio += ln_structure_ratio(&edit, family, brood)
+        ln_ratio += ln_structure_ratio(&edit, family, brood)?
             + family.ln_evidence(&edit, &family.unchanged(), seed)?;
         let accepted = draw::accepts(ln_ratio, rng);
         if accepted {
@@ -84,61 +82,70 @@ impl Splitter {
         Ok(commit_if(accepted, edit))
     }
 
-    pub fn death(
+    /// Removes a unit above `layer`, and hands its share of their noise back to its children. Gives the anchor and the log
+    /// ratio of the birth that would undo that, but for the probability of the anchor. `None` is a rejection.
+    pub fn remove(
         &mut self,
-        net: &mut NetState,
+        edit: &mut Edit<'_>,
         layer: usize,
         brood: Brood,
         rng: &mut dyn Rng,
-    ) -> Result<bool> {
+    ) -> Result<Option<(Unit, f64)>> {
+        let net: &NetState = edit;
         let place = rng.random_range(0..mortals(net, layer, brood).count().max(1));
-        let Some(unit) = mortals(net, layer, brood).nth(place) else { return Ok(false) };
+        let Some(unit) = mortals(net, layer, brood).nth(place) else { return Ok(None) };
         self.family.load(net, unit)?;
         let output = self.family.output_moments(net, &self.family.unchanged())?;
         if !output.varies() {
-            return Ok(false);
+            return Ok(None);
         }
-        // This is the ratio of the birth that would undo the death.
         let mut ln_ratio =
-            ln_structure_ratio(net, &self.family, brood) + self.family.ln_present_evidence(net)?;
+            ln_structure_ratio(net, &self.family, brood)? + self.family.ln_present_evidence(net)?;
         for link in self.family.children() {
             ln_ratio += ln_child(net, Unit::new(layer, link.unit))?;
         }
-        let mut edit = net.edit();
-        if !try_remove(&mut edit, unit)? {
-            return Ok(false);
+        if !try_remove(edit, unit)? {
+            return Ok(None);
         }
         self.others.clear();
         for &Link { unit, weight } in self.family.children() {
             let child = Unit::new(layer, unit);
-            transfer(&mut edit, child, weight * output.mean, weight * weight * output.variance)?;
-            let scale = loading_per_weight(&edit, child, output);
-            ln_ratio += edit.weight_prior(layer).ln_density(weight) - scale.ln() - ln_child(&edit, child)?;
+            transfer(edit, child, weight * output.mean, weight * weight * output.variance)?;
+            let scale = loading_per_weight(edit, child, output);
+            ln_ratio += edit.weight_prior(layer).ln_density(weight) - scale.ln() - ln_child(edit, child)?;
             self.others.push(Link { unit, weight: weight * scale });
         }
         // With a frozen precision, a weight can be larger than any birth gives.
         if self.others.iter().any(|link| link.weight.abs() >= 1.0) {
-            return Ok(false);
+            return Ok(None);
         }
         let Link { unit: anchor, weight: loading } =
             self.others.remove(rng.random_range(0..self.others.len()));
         let anchor = Unit::new(layer, anchor);
-        ln_ratio -=
-            ln_anchor_loading(&edit, anchor, brood, loading, loading_per_weight(&edit, anchor, output));
+        ln_ratio -= ln_anchor_loading(edit, anchor, brood, loading, loading_per_weight(edit, anchor, output));
 
+        self.forget_children();
+        let brood = if let Brood::With(_) = brood { Brood::With(self.partner()) } else { brood };
+        ln_ratio -= aim(&mut self.residuals, edit, anchor, brood).ln_others(loading, &self.others);
+        Ok(Some((anchor, ln_ratio)))
+    }
+
+    /// The first child but the anchor, of the unit that was last removed.
+    pub fn partner(&self) -> usize {
+        self.others[0].unit
+    }
+
+    /// Must follow a removal that is rolled back.
+    pub fn forget_children(&mut self) {
         self.residuals.forget(self.family.children().iter().map(|link| link.unit));
-        ln_ratio -= aim(&mut self.residuals, &edit, anchor, brood).ln_others(loading, &self.others);
-        let accepted = draw::accepts(-ln_ratio, rng);
-        if !accepted {
-            self.residuals.forget(self.family.children().iter().map(|link| link.unit));
-        }
-        Ok(commit_if(accepted, edit))
     }
 }
 
 fn aim<'a>(residuals: &'a mut Residuals, net: &NetState, anchor: Unit, brood: Brood) -> Aim<'a> {
-    if brood != Brood::Single {
-        residuals.refresh(net);
+    match brood {
+        Brood::Single => {}
+        Brood::With(partner) => residuals.refresh(net, |unit| unit == partner || unit == anchor.index),
+        Brood::Pair | Brood::Group => residuals.refresh(net, |_| true),
     }
     Aim { brood, anchor: anchor.index, width: net.width(anchor.layer), residuals }
 }
@@ -151,25 +158,15 @@ fn mortals(net: &NetState, layer: usize, brood: Brood) -> impl Iterator<Item = U
         .map(move |(index, _)| Unit::new(layer + 1, index))
 }
 
-/// The structure's share of a birth's ratio, with the choices of the anchor and of the unit to die. `net` has the newborn.
-fn ln_structure_ratio(net: &NetState, family: &Family, brood: Brood) -> f64 {
-    let (prior, Unit { layer: own_layer, index }) = (net.structure_prior(), family.unit());
+/// The structure's share of a birth's ratio, with the death's choices of a unit and an anchor. `net` has the newborn.
+fn ln_structure_ratio(net: &NetState, family: &Family, brood: Brood) -> Result<f64> {
+    let (prior, own_layer) = (net.structure_prior(), family.unit().layer);
     let (layer, siblings, children) = (own_layer - 1, net.width(own_layer) - 1, family.children().len());
     let width = net.width(layer);
     let ln_edges: f64 = (1..children).map(|others| prior.edge_odds(layer, width, others).ln()).sum();
-    let choices = width as f64 / (mortals(net, layer, brood).count() * children) as f64;
-
-    // The prior's probability of its ancestry, over the proposal's.
-    let ancestry = if !net.layer(own_layer)[index].parents.is_empty() {
-        (1.0 - ROOT_CHANCE).recip()
-    } else if prior.allows_parents(own_layer) {
-        let ln_above = |width| prior.ln_layer(own_layer, width, net.child_counts().of_parents(own_layer));
-        let of_none = (ln_above(siblings + 1) - if siblings > 0 { ln_above(siblings) } else { 0.0 }).exp();
-        of_none / (ROOT_CHANCE + (1.0 - ROOT_CHANCE) * of_none)
-    } else {
-        1.0
-    };
-    (prior.birth_rate(layer, width, siblings) * choices * ancestry).ln() + ln_edges
+    let choices = ((mortals(net, layer, brood).count() * children) as f64).recip();
+    let origin = Origin::of(net, own_layer, brood).importance_weight(net, family.unit())?;
+    Ok((prior.birth_rate(layer, width, siblings) * choices * origin).ln() + ln_edges)
 }
 
 /// In the net without the parent.

@@ -1,7 +1,7 @@
 //! One layer of a start, from the correlations in the layer below.
 
 use faer::{Mat, MatRef};
-use rand::Rng;
+use rand::{Rng, RngExt};
 
 use crate::math::components::{Centred, Components, product, varimax};
 use crate::math::groups::Groups;
@@ -12,6 +12,8 @@ use crate::net::UnitParameters;
 const MANY_COLUMNS: usize = 256;
 const MANY_COMPONENTS: usize = 64;
 const MOST_COMPONENTS: usize = 128;
+/// How far a component must stand above the largest that noise alone would give. Each start draws its own.
+const NOISE_MARGINS: std::ops::Range<f64> = 0.85..1.2;
 /// The rows needed to tell each column's own noise.
 const ROWS_PER_COLUMN: usize = 4;
 /// Groups for each column below them, and the groups that each column is joined to.
@@ -22,20 +24,27 @@ const LOADING_ERRORS: f64 = 4.0;
 /// The deviation of a new unit's states: enough to reach the bends of the built-in activations.
 const STATE_DEVIATION: f64 = 1.5;
 
+/// A new layer.
+pub(super) struct Parents {
+    /// The direction, among the units below, that each is to follow.
+    pub directions: Mat<f64>,
+    /// Whether they come from a factor analysis, and so should begin as linear units.
+    pub are_factors: bool,
+}
+
 /// Joins the units, whose states are `below`, to at most `room` parents by edges of weight 0.
-/// Gives the direction that each parent is to follow, if there is to be any.
 pub(super) fn connect(
     units: &mut [UnitParameters],
     below: MatRef<'_, f64>,
     room: usize,
     rng: &mut dyn Rng,
-) -> Option<Mat<f64>> {
+) -> Option<Parents> {
     let is_wide = units.len() >= MANY_COLUMNS && room > MANY_COMPONENTS;
     let most = room.min(below.nrows() / 2).min(if is_wide { MANY_COMPONENTS } else { MOST_COMPONENTS });
     let mut data = (most > 0).then(|| Centred::of(below))?;
     let is_tall = units.len() < MANY_COLUMNS && below.nrows() >= ROWS_PER_COLUMN * units.len();
     let factors = is_tall.then(|| data.equalise_noise()).flatten();
-    let Components { basis, leftovers } = data.components(most, rng)?;
+    let Components { basis, leftovers } = data.components(most, rng.random_range(NOISE_MARGINS), rng)?;
 
     let (directions, strengths) = if is_wide && basis.ncols() == MANY_COMPONENTS {
         let groups = Groups::of(&data, room.min((GROUPS_PER_COLUMN * units.len() as f64) as usize), rng);
@@ -72,7 +81,7 @@ pub(super) fn connect(
             (0..units.len()).max_by(|&a, &b| strengths[a].abs().total_cmp(&strengths[b].abs()))?;
         units[strongest].replace_weight(parent, Some(0.0));
     }
-    Some(directions)
+    Some(Parents { directions, are_factors: is_tall })
 }
 
 /// The standardised scores of the rows, one direction after another.

@@ -1,0 +1,109 @@
+//! Sets of columns that depend on one another, linearly or not.
+
+use faer::{Mat, MatRef};
+use rand::Rng;
+use rand::seq::SliceRandom;
+
+use super::components::product;
+use super::slices::mean_and_variance;
+
+/// The tests use this many cells if they can, and from `FEWEST_ROWS` to `MOST_ROWS` rows.
+const CELLS: usize = 1 << 18;
+const FEWEST_ROWS: usize = 256;
+const MOST_ROWS: usize = 4_096;
+/// The most multiplications spent on triples.
+const TRIPLE_WORK: usize = 1 << 30;
+/// Standard scores are clipped here, so that one outlier is no dependence.
+const LARGEST_SCORE: f64 = 3.0;
+/// A weaker correlation joins nothing, however sure it is.
+const LEAST_CORRELATION: f64 = 0.1;
+
+/// The connected sets of two or more columns. Two are joined if their values or squares are correlated, and three
+/// otherwise unrelated ones if one is correlated with the product of the others.
+pub(crate) fn dependent_sets(data: MatRef<'_, f64>, rng: &mut dyn Rng) -> Vec<Vec<usize>> {
+    let columns = data.ncols();
+    let rows = (CELLS / columns).clamp(FEWEST_ROWS, MOST_ROWS).min(data.nrows());
+    let values =
+        standardised(Mat::from_fn(rows, columns, |row, column| data[(row * data.nrows() / rows, column)]));
+    let powers = standardised(Mat::from_fn(rows, 2 * columns, |row, at| {
+        values[(row, at / 2)].powi(1 + at as i32 % 2)
+    }));
+    // A sum over rows passes this by chance in about one table of 100.
+    let limit = |tests: usize| {
+        (2.0 * rows as f64 * (100.0 * tests as f64).ln()).sqrt().max(LEAST_CORRELATION * rows as f64)
+    };
+
+    let mut sets: Vec<usize> = (0..columns).collect();
+    let (sums, pair_limit) = (product(powers.transpose(), powers.as_ref()), limit(2 * columns * columns));
+    for (i, j) in pairs(2 * columns).filter(|&pair| sums[pair].abs() > pair_limit) {
+        join(&mut sets, i / 2, j / 2);
+    }
+    // Of three columns in different sets, one is outside the largest.
+    let largest = members(&sets).into_iter().max_by_key(Vec::len).unwrap_or_default();
+    let mut pivots: Vec<usize> =
+        (0..columns).filter(|column| largest.binary_search(column).is_err()).collect();
+    pivots.shuffle(rng);
+    let (by_pairs, triple_limit) = (sets.clone(), limit(columns.saturating_pow(3)));
+    for &pivot in pivots.iter().take(TRIPLE_WORK / (rows * columns * columns)) {
+        let weighted =
+            Mat::from_fn(rows, columns, |row, column| values[(row, column)] * values[(row, pivot)]);
+        let sums = product(weighted.transpose(), values.as_ref());
+        for (i, j) in pairs(columns).filter(|&pair| sums[pair].abs() > triple_limit) {
+            if by_pairs[i] != by_pairs[j] && ![by_pairs[i], by_pairs[j]].contains(&by_pairs[pivot]) {
+                join(&mut sets, pivot, i);
+                join(&mut sets, pivot, j);
+            }
+        }
+    }
+    members(&sets).into_iter().filter(|set| set.len() > 1).collect()
+}
+
+fn standardised(mut columns: Mat<f64>) -> Mat<f64> {
+    for column in 0..columns.ncols() {
+        let values = columns.col_as_slice_mut(column);
+        for limit in [LARGEST_SCORE, f64::INFINITY] {
+            let (mean, variance) = mean_and_variance(values);
+            let scale = (variance + 1e-12).sqrt().recip();
+            values.iter_mut().for_each(|value| *value = ((*value - mean) * scale).clamp(-limit, limit));
+        }
+    }
+    columns
+}
+
+fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..count).flat_map(|j| (0..j).map(move |i| (i, j)))
+}
+
+/// `sets` names each column's set.
+fn join(sets: &mut [usize], first: usize, second: usize) {
+    let (kept, dropped) = (sets[first], sets[second]);
+    if kept != dropped {
+        sets.iter_mut().filter(|set| **set == dropped).for_each(|set| *set = kept);
+    }
+}
+
+fn members(sets: &[usize]) -> Vec<Vec<usize>> {
+    let mut members = vec![Vec::new(); sets.len()];
+    sets.iter().enumerate().for_each(|(column, &set)| members[set].push(column));
+    members
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::math::{draw, parallel};
+
+    /// It fails by chance for about one seed in 1,000.
+    #[test]
+    fn a_parity_and_a_parabola_are_found_among_noise() {
+        let rng = &mut parallel::stream(1, 0);
+        let mut data = Mat::from_fn(600, 20, |_, _| draw::normal(rng));
+        for row in 0..600 {
+            data[(row, 9)] = (data[(row, 2)] * data[(row, 5)]).signum();
+            data[(row, 17)] = data[(row, 11)].powi(2);
+        }
+        let mut sets = dependent_sets(data.as_ref(), rng);
+        sets.sort();
+        assert_eq!(sets, [vec![2, 5, 9], vec![11, 17]]);
+    }
+}

@@ -1,0 +1,196 @@
+//! Shears and rotations between two units of a layer, and moves of what they share to the layer above.
+
+mod factor;
+mod pair;
+
+use rand::distr::Distribution;
+use rand::distr::weighted::WeightedIndex;
+use rand::seq::IteratorRandom;
+use rand::{Rng, RngExt};
+
+use super::births::{Brood, Splitter, commit_if};
+use super::{Report, Sampler};
+use crate::error::Result;
+use crate::math::draw;
+use crate::math::parallel::Scratch;
+use crate::net::{Edit, NetState, Parts, Unit};
+use factor::Goal;
+use pair::Pair;
+
+const MOVED: Parts = Parts::PARAMETERS.union(Parts::HIDDEN_STATES).union(Parts::STRUCTURE);
+/// A layer gets one attempt in each step for each of its linear units, up to this many.
+const MOST_ATTEMPTS: usize = 12;
+/// A source's odds of being picked are this plus the number of children that it shares with the target.
+const LEAST_ODDS: f64 = 0.2;
+
+/// Adds a multiple of one hidden unit's output to the state of a linear sibling, in every row. Their children's weights
+/// undo the change, and edges whose weights come to nothing are dropped.
+///
+/// That leaves the two units' noise correlated, which one of three things puts right.
+/// - A **shear** leaves it to the parents that they have.
+/// - A **rotation** adds a second shear, the other way round. It turns twins into one cause and an idle unit, which can then die.
+/// - A **lift** gives the two a new parent, and its reverse takes one away. It turns a general factor beside
+///   the group factors into one above them.
+///
+/// **Cost.** Rows × the edges of the target and its children, for each attempt. A layer gets one for each linear
+/// unit, and at most 12.
+///
+/// **Source.** It is not in the paper. `docs/sampler.md` derives the ratio.
+#[derive(Debug, Clone, Default)]
+pub struct Shears {
+    only: Option<Kind>,
+    splitter: Scratch<Splitter>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Shear,
+    Rotation,
+    /// Or, as often, its reverse.
+    Lift,
+}
+
+impl Shears {
+    /// Only plain shears.
+    pub fn plain() -> Self {
+        Self { only: Some(Kind::Shear), ..Self::default() }
+    }
+
+    /// Only rotations.
+    pub fn rotations() -> Self {
+        Self { only: Some(Kind::Rotation), ..Self::default() }
+    }
+
+    /// Only lifts and their reverses.
+    pub fn lifts() -> Self {
+        Self { only: Some(Kind::Lift), ..Self::default() }
+    }
+
+    fn attempt(
+        &mut self,
+        net: &mut NetState,
+        layer: usize,
+        report: &mut Report,
+        rng: &mut dyn Rng,
+    ) -> Result<bool> {
+        let kind = self
+            .only
+            .unwrap_or([Kind::Shear, Kind::Rotation, Kind::Lift, Kind::Lift][rng.random_range(0..4)]);
+        if kind == Kind::Lift && rng.random() {
+            let accepted = self.lower(net, layer, rng)?;
+            report.deaths += u64::from(accepted);
+            return Ok(accepted);
+        }
+        let Some(pair) = pick(net, layer, rng) else { return Ok(false) };
+        let (ln_pick, mut edit) = (ln_pick(net, pair), net.edit());
+        let ln_ratio = match kind {
+            Kind::Shear => shear(&mut edit, pair, rng)?,
+            Kind::Rotation => rotate(&mut edit, pair, rng)?,
+            Kind::Lift => {
+                let accepted = self.lift(edit, pair, ln_pick, rng)?;
+                report.births += u64::from(accepted);
+                return Ok(accepted);
+            }
+        };
+        let accepted =
+            ln_ratio.is_some_and(|ratio| draw::accepts(ratio + edit.ln_density_change() - ln_pick, rng));
+        Ok(commit_if(accepted, edit))
+    }
+
+    fn lift(&mut self, mut edit: Edit<'_>, pair: Pair, ln_pick: f64, rng: &mut dyn Rng) -> Result<bool> {
+        if edit.birth_rate(pair.target.layer) <= 0.0 {
+            return Ok(false);
+        }
+        let Some(ln_proposals) = pair.shear(&mut edit, [Goal::FewerEdges, Goal::Independence], rng)? else {
+            return Ok(false);
+        };
+        let (ln_shear, splitter) = (ln_proposals + edit.ln_density_change() - ln_pick, &mut self.splitter.0);
+        splitter.residuals.reset(&edit, pair.target.layer, rng);
+        splitter.birth(edit, pair.source, Brood::With(pair.target.index), ln_shear, rng)
+    }
+
+    fn lower(&mut self, net: &mut NetState, layer: usize, rng: &mut dyn Rng) -> Result<bool> {
+        let (splitter, mut edit) = (&mut self.splitter.0, net.edit());
+        splitter.residuals.reset(&edit, layer, rng);
+        let Some((source, ln_birth)) = splitter.remove(&mut edit, layer, Brood::With(0), rng)? else {
+            return Ok(false);
+        };
+        let pair = Pair { source, target: Unit::new(layer, splitter.partner()) };
+        if !is_linear(&edit, pair.target) {
+            return Ok(false);
+        }
+        let ln_death = edit.ln_density_change();
+        let ln_proposals = pair.shear(&mut edit, [Goal::Independence, Goal::FewerEdges], rng)?;
+        let accepted = ln_proposals.is_some_and(|ln_proposals| {
+            let ln_shear = ln_proposals + edit.ln_density_change() - ln_death + ln_pick(&edit, pair);
+            draw::accepts(ln_shear - ln_birth, rng)
+        });
+        Ok(commit_if(accepted, edit))
+    }
+}
+
+/// Each gives the proposals' share of its ratio, with the pick of the way back. `None` is a rejection.
+fn shear(edit: &mut Edit<'_>, pair: Pair, rng: &mut dyn Rng) -> Result<Option<f64>> {
+    Ok(pair.shear(edit, [Goal::FewerEdges; 2], rng)?.map(|ratio| ratio + ln_pick(edit, pair)))
+}
+
+fn rotate(edit: &mut Edit<'_>, pair: Pair, rng: &mut dyn Rng) -> Result<Option<f64>> {
+    let swapped = Pair { source: pair.target, target: pair.source };
+    if !is_linear(edit, pair.source) {
+        return Ok(None);
+    }
+    let Some(first) = pair.shear(edit, [Goal::FewerEdges, Goal::Independence], rng)? else { return Ok(None) };
+    let second = swapped.shear(edit, [Goal::Independence, Goal::FewerEdges], rng)?;
+    Ok(second.map(|second| first + second + ln_pick(edit, swapped)))
+}
+
+fn is_linear(net: &NetState, unit: Unit) -> bool {
+    net.unit_activation(unit).is_ok_and(|activation| activation.is_identity())
+}
+
+fn linear_units(net: &NetState, layer: usize) -> impl Iterator<Item = Unit> + '_ {
+    (0..net.width(layer)).map(move |index| Unit::new(layer, index)).filter(|&unit| is_linear(net, unit))
+}
+
+fn source_odds(net: &NetState, target: Unit) -> Vec<f64> {
+    let mut odds = vec![LEAST_ODDS; net.width(target.layer)];
+    for (child, _) in net.children(target) {
+        net.layer(child.layer)[child.index].parents.iter().for_each(|link| odds[link.unit] += 1.0);
+    }
+    odds[target.index] = 0.0;
+    odds
+}
+
+fn pick(net: &NetState, layer: usize, rng: &mut dyn Rng) -> Option<Pair> {
+    let target = linear_units(net, layer).choose(rng)?;
+    let source = WeightedIndex::new(source_odds(net, target)).ok()?.sample(rng);
+    Some(Pair { source: Unit::new(layer, source), target })
+}
+
+fn ln_pick(net: &NetState, Pair { source, target }: Pair) -> f64 {
+    let odds = source_odds(net, target);
+    (odds[source.index] / (odds.iter().sum::<f64>() * linear_units(net, target.layer).count() as f64)).ln()
+}
+
+impl Sampler for Shears {
+    fn step(&mut self, net: &mut NetState, rng: &mut dyn Rng) -> Result<Report> {
+        let (mut report, mut layer) = (Report::default(), 1);
+        // Exactness needs a fixed order of layers, and attempts that depend on nothing that they change.
+        while layer <= net.depth() && !net.frozen().intersects(MOVED) {
+            for _ in 0..linear_units(net, layer).count().min(MOST_ATTEMPTS) {
+                let outcome = self.attempt(net, layer, &mut report, rng);
+                report.count_within_limits(outcome)?;
+            }
+            layer += 1;
+        }
+        Ok(report)
+    }
+
+    fn describe(&self) -> String {
+        self.only.map_or_else(|| "Shears".into(), |kind| format!("Shears, only {kind:?}"))
+    }
+
+    fn moves(&self) -> Parts {
+        MOVED
+    }
+}

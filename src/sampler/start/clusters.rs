@@ -1,0 +1,157 @@
+//! Finds sets of columns whose rows lie in clumps or on curves that the net has missed.
+
+use faer::MatRef;
+use nalgebra::{DMatrix, DMatrixView};
+use rand::Rng;
+use rand::seq::index;
+
+use crate::data::Constraint;
+use crate::error::Result;
+use crate::math::dependence::dependent_sets;
+use crate::math::mixture::{Cloud, Mixture};
+use crate::math::slices::{ln_sum_exp, mean_and_variance};
+use crate::net::{NetState, simulate};
+
+/// Mixtures are fitted to at most this many rows. A third of them is held out to compare two.
+const MOST_ROWS: usize = 3_072;
+/// A covariance needs this many rows for each of its units, and a cluster this many of its own.
+const ROWS_PER_UNIT: usize = 10;
+const ROWS_PER_CLUSTER: usize = 8;
+const MOST_UNITS: usize = 128;
+/// The numbers of clusters to try. The search ends after the first `FIRST_SIZES` unless they have gained enough.
+const SIZES: [usize; 6] = [4, 8, 16, 32, 64, 128];
+const FIRST_SIZES: usize = 3;
+/// Mixtures averaged on each side of the comparison with fantasies.
+const FITS: usize = 3;
+/// Enough, in nats for each row and column.
+const LEAST_GAIN: f64 = 0.04;
+/// Each state is drawn towards the middle of its cell by this share, or the noise within wide cells would hide the clusters.
+const SHARPENING: f64 = 0.5;
+
+/// Visible units in which a mixture finds what the net's own fantasies lack.
+pub(super) struct Misfit {
+    pub units: Vec<usize>,
+    /// The number of clusters that predicts best.
+    pub size: usize,
+    /// Those units' states in every row, and in a sample of rows.
+    cloud: Cloud,
+    sample: Cloud,
+}
+
+/// A mixture in some visible units, with each row's cluster.
+pub(super) struct Clusters {
+    pub units: Vec<usize>,
+    pub mixture: Mixture,
+    pub labels: Vec<usize>,
+    /// Those units' states. Missing cells are drawn from the mixture.
+    pub cloud: Cloud,
+}
+
+impl Misfit {
+    /// Tries up to `most` clusters on each set of dependent units.
+    pub fn all(net: &NetState, most: usize, rng: &mut dyn Rng) -> Result<Vec<Self>> {
+        let rows = net.rows();
+        if most < SIZES[0] || rows < 2 * SIZES[0] * ROWS_PER_CLUSTER {
+            return Ok(Vec::new());
+        }
+        let sampled = index::sample(rng, rows, rows.min(MOST_ROWS)).into_vec();
+        let mut sets =
+            dependent_sets(MatRef::from_column_major_slice(&net.layers[0].states, rows, net.width(0)), rng);
+        sets.retain(|units| units.len() <= MOST_UNITS.min(sampled.len() / ROWS_PER_UNIT));
+        if sets.is_empty() {
+            return Ok(Vec::new());
+        }
+        let layers: Vec<_> = (0..=net.depth()).map(|layer| net.layer(layer).to_vec()).collect();
+        let fantasies =
+            simulate(&layers, 0, net.model.activations(), sampled.len(), rng.next_u64())?.swap_remove(0);
+        let (fantasies, states) = (DMatrix::from_vec(sampled.len(), net.width(0), fantasies), net.states(0));
+        let (schema, all_rows) = (net.data().schema(), (0..rows).collect::<Vec<_>>());
+        let columns: Vec<usize> = (0..schema.columns().len())
+            .flat_map(|column| schema.units_of(column).map(move |_| column))
+            .collect();
+
+        let misfit = |units: Vec<usize>| {
+            let axes: Vec<(usize, usize)> = units.iter().map(|&unit| (columns[unit], unit)).collect();
+            let cloud = cloud_of(net, &axes, &all_rows, states);
+            let (sample, fantasies) =
+                (cloud.select(&sampled), cloud_of(net, &axes, &sampled, fantasies.as_view()));
+            let enough = LEAST_GAIN * axes.chunk_by(|a, b| a.0 == b.0).count() as f64;
+            let size = size_that_gains(&sample, &fantasies, most, enough, rng)?;
+            Some(Self { units, size, cloud, sample })
+        };
+        Ok(sets.into_iter().filter_map(misfit).collect())
+    }
+
+    pub fn cluster(self, size: usize, rng: &mut dyn Rng) -> Option<Clusters> {
+        let (mixture, mut cloud) = (Mixture::fit(self.sample, size, rng)?, self.cloud);
+        Some(Clusters { labels: mixture.draw_labels(&mut cloud, rng)?, units: self.units, mixture, cloud })
+    }
+}
+
+/// Each axis is a column and one of its units. `states` stand in for those of these `rows`, whose gaps and inputs they take.
+fn cloud_of(net: &NetState, axes: &[(usize, usize)], rows: &[usize], states: DMatrixView<'_, f64>) -> Cloud {
+    let data = net.data();
+    let coordinate = |axis: usize, point: usize| {
+        let (column, unit) = axes[axis];
+        let (own, first) = (&data.columns()[column], data.schema().units_of(column).start);
+        let gross = |unit: usize| states[(point, unit)] + net.effects.offset(data, unit, rows[point]);
+        let middle = match own.constraint(own.coding.value(|own| gross(first + own))) {
+            Constraint::Missing => gross(unit),
+            constraint => constraint.plain_state(unit - first),
+        };
+        states[(point, unit)] + SHARPENING * (middle - gross(unit))
+    };
+    let gaps =
+        |&row: &usize| (0..axes.len()).filter(|&axis| data.cells(axes[axis].0)[row].is_nan()).collect();
+    Cloud {
+        points: DMatrix::from_fn(axes.len(), rows.len(), coordinate),
+        gaps: rows.iter().map(gaps).collect(),
+    }
+}
+
+/// The best number of clusters, if a mixture predicts held-out real rows clearly better when it was fitted to real rows
+/// than when it was fitted to fantasies. Whatever the net already explains, and the shapes of single columns, cancel.
+fn size_that_gains(
+    real: &Cloud,
+    fantasies: &Cloud,
+    most: usize,
+    enough: f64,
+    rng: &mut dyn Rng,
+) -> Option<usize> {
+    let rows: Vec<usize> = (0..real.gaps.len()).collect();
+    let (held_out, training) = rows.split_at(rows.len() / 3);
+    let held_out = real.select(held_out);
+    let mut scores =
+        |cloud: &Cloud, size| Mixture::fit(cloud.select(training), size, rng)?.ln_densities(&held_out);
+
+    let plain = scores(real, 1)?;
+    let (mut best_size, mut best) = (1, plain.clone());
+    let sizes = SIZES.into_iter().take_while(|&size| size <= most.min(rows.len() / ROWS_PER_CLUSTER));
+    for (tried, size) in sizes.enumerate() {
+        if tried >= FIRST_SIZES && (4 * best_size < size || sure_gain(&best, &plain) < enough) {
+            break;
+        }
+        let own = scores(real, size)?;
+        if own.iter().sum::<f64>() > best.iter().sum() {
+            (best_size, best) = (size, own);
+        }
+    }
+    if sure_gain(&best, &plain) <= enough {
+        return None;
+    }
+    // Single fits differ by more than the gain that is sought.
+    let mut averaged = |cloud: &Cloud| {
+        let fits: Vec<Vec<f64>> = (0..FITS).map(|_| scores(cloud, best_size)).collect::<Option<_>>()?;
+        let of_row = |row: usize| ln_sum_exp(&std::array::from_fn::<_, FITS, _>(|fit| fits[fit][row]));
+        Some((0..plain.len()).map(of_row).collect::<Vec<_>>())
+    };
+    let gain = sure_gain(&averaged(real)?, &averaged(fantasies)?);
+    (gain > enough).then_some(best_size)
+}
+
+/// The mean difference, less its standard error.
+fn sure_gain(scores: &[f64], others: &[f64]) -> f64 {
+    let gains: Vec<f64> = scores.iter().zip(others).map(|(score, other)| score - other).collect();
+    let (mean, variance) = mean_and_variance(&gains);
+    mean - (variance / gains.len() as f64).sqrt()
+}
