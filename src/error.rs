@@ -117,6 +117,13 @@ pub enum Error {
         activation: String,
     },
 
+    /// A gradient needs an activation's slope.
+    #[error("the activation {activation} gives no slope, so its states have no gradient")]
+    NoSlope {
+        /// The activation, as `Debug` shows it.
+        activation: String,
+    },
+
     /// A posterior was asked a question before it kept a draw.
     #[error("the posterior holds no draws")]
     NoDraws,

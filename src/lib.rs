@@ -35,6 +35,7 @@
 //! | impute, simulate or score rows | [`posterior::Posterior`] |
 //! | read or edit a net | [`net::NetState`] |
 //! | plug in your own parts | [`Sampler`], [`UnitActivation`], [`prior::StructurePrior`] |
+//! | compare models | [`comparison`] |
 //! | use the buffet processes alone | [`prior`] |
 //! | check exactness and convergence | [`diagnostics`] |
 //!
@@ -45,6 +46,7 @@ mod math;
 #[cfg(feature = "serde")]
 mod saved;
 
+pub mod comparison;
 pub mod data;
 pub mod diagnostics;
 pub mod fit;
@@ -98,6 +100,7 @@ mod manual {
     pages! {
         readme: "README.md",
         checkpoints: "docs/checkpoints.md",
+        comparison: "docs/comparison.md",
         convergence: "docs/convergence.md",
         data: "docs/data.md",
         extending: "docs/extending.md",

@@ -122,7 +122,7 @@ fn queries(criterion: &mut Criterion, group: &str, net: &DeepBeliefNet) {
     let path = folder.path().join("posterior.cibp");
     time(criterion, group, "save and load", 1, |_| {
         cibp::io::posterior::save(&path, &posterior).unwrap();
-        cibp::io::posterior::load::<Sigmoid>(&path).unwrap()
+        cibp::io::posterior::load::<Activation>(&path).unwrap()
     });
 }
 

@@ -9,7 +9,7 @@ use super::column::label_codes;
 use super::factor::link_factors;
 use super::infer::settle;
 use super::schema::checked_columns;
-use super::{Coding, Column, ColumnSpec, DataError, Rows, Schema, Table, Values};
+use super::{CensoredCell, Censoring, Coding, Column, ColumnSpec, DataError, Rows, Schema, Table, Values};
 use crate::math::parallel;
 
 /// Observations, one a row, with each column's kind and scale settled. Clones share the cells.
@@ -28,6 +28,7 @@ use crate::math::parallel;
 pub struct Dataset {
     pub(crate) schema: Arc<Schema>,
     pub(crate) values: Arc<DMatrix<f64>>,
+    pub(crate) censoring: Censoring,
 }
 
 impl Dataset {
@@ -112,7 +113,7 @@ impl Dataset {
         let values = rows.conform(&schema)?;
         check_not_empty(&values)?;
         schema.check(&values)?;
-        Ok(Self { schema, values })
+        Ok(Self { censoring: Censoring::of_rows(&schema, &values, rows)?, schema, values })
     }
 
     fn settled(
@@ -140,7 +141,11 @@ impl Dataset {
             columns[last] = settle(last, false)?;
         }
         link_factors(&mut columns, &values);
-        Ok(Self { schema: Arc::new(Schema::new(columns)?), values: Arc::new(values) })
+        Ok(Self {
+            schema: Arc::new(Schema::new(columns)?),
+            values: Arc::new(values),
+            censoring: Censoring::default(),
+        })
     }
 
     /// The number of rows.
@@ -180,6 +185,17 @@ impl Rows for Dataset {
             return Ok(self.values.clone());
         }
         self.schema.decode(&self.values).conform(schema)
+    }
+
+    fn censored_cells(&self, schema: &Schema) -> Vec<CensoredCell> {
+        let moved = |cell: CensoredCell| {
+            let (own, column) =
+                (&self.columns()[cell.column], schema.position(self.columns()[cell.column].name()).ok()?);
+            // The ends index the labels, which must then be the same. Otherwise the interval is refused.
+            let is_comparable = own.labels() == schema.columns()[column].labels();
+            Some(CensoredCell { column, lower: if is_comparable { cell.lower } else { f64::NAN }, ..cell })
+        };
+        self.censoring.cells().filter_map(moved).collect()
     }
 }
 

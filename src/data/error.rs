@@ -60,6 +60,15 @@ pub enum DataError {
         reason: &'static str,
     },
 
+    /// A cell cannot be censored in this way.
+    #[error("row {} of column {} cannot be censored to {} to {}: {reason}", cell.row, cell.column, cell.lower, cell.upper)]
+    InvalidInterval {
+        /// The cell and its interval.
+        cell: super::CensoredCell,
+        /// Why not.
+        reason: &'static str,
+    },
+
     /// A cell holds a label that its column has not seen.
     #[error("row {row} of column {column:?} holds {label:?}, which is not one of that column's categories")]
     UnknownLabel {

@@ -1,6 +1,7 @@
 //! Data sets: named columns, their kinds, and each cell as a constraint on a visible unit.
 
 mod cell;
+mod censoring;
 mod coding;
 mod column;
 mod constraint;
@@ -28,6 +29,8 @@ mod warp;
 
 pub use cell::CellDistribution;
 pub(crate) use cell::CellUnits;
+pub use censoring::{Censored, CensoredCell};
+pub(crate) use censoring::{Censoring, Entry as CensoredEntry};
 pub(crate) use coding::{Coding, nearest};
 pub use column::Column;
 pub(crate) use constraint::Constraint;

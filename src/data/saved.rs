@@ -10,7 +10,10 @@ use super::scale::{Knot, Scale, Spline};
 use super::schema::checked_columns;
 use super::validity::Rules;
 use super::warp::{Curve, Warp};
-use super::{Coding, Column, ColumnKind, DataError, Dataset, Factor, Measure, Range, Schema, Table};
+use super::{
+    Censored, CensoredCell, Coding, Column, ColumnKind, DataError, Dataset, Factor, Measure, Range, Schema,
+    Table,
+};
 use crate::saved::serde_through;
 
 serde_through!(Column, ColumnForm::of, ColumnForm::load);
@@ -138,24 +141,46 @@ fn load_schema(columns: Vec<Column>) -> Result<Schema, DataError> {
     Schema::new(columns)
 }
 
+/// No cell can hold it.
+const CENSORED_MARK: Option<f64> = Some(-1e200);
+
 #[derive(Serialize, Deserialize)]
 struct DatasetForm {
     columns: Arc<Schema>,
-    /// Column by column. `None` is a missing cell, since JSON has no NaN.
+    /// Column by column. `None` is a missing cell, since JSON has no NaN. Nothing tells a data set's version, so any
+    /// censored cells follow here, after [`CENSORED_MARK`]: each one's row, column and ends, with `None` for an infinite one.
     cells: Vec<Option<f64>>,
 }
 
 impl DatasetForm {
     fn of(data: &Dataset) -> Self {
-        let cells = data.values.iter().map(|&cell| (!cell.is_nan()).then_some(cell)).collect();
+        let finite = |number: f64| number.is_finite().then_some(number);
+        let mut cells: Vec<_> = data.values.iter().copied().map(finite).collect();
+        cells.extend(data.censoring.cells().next().map(|_| CENSORED_MARK));
+        let censored = data
+            .censoring
+            .cells()
+            .flat_map(|cell| [cell.row as f64, cell.column as f64, cell.lower, cell.upper]);
+        cells.extend(censored.map(finite));
         Self { columns: data.schema.clone(), cells }
     }
 
-    fn load(self) -> crate::Result<Dataset> {
+    fn load(mut self) -> crate::Result<Dataset> {
+        let mark = self.cells.iter().position(|&cell| cell == CENSORED_MARK).unwrap_or(self.cells.len());
+        let after = self.cells.split_off(mark);
+        let (records, rest) = after.get(1..).unwrap_or_default().as_chunks();
+        crate::error::check::length("numbers after the last censored cell", rest.len(), 0)?;
+        let censored = records.iter().map(|&[row, column, lower, upper]| CensoredCell {
+            row: row.unwrap_or(f64::MAX) as usize,
+            column: column.unwrap_or(f64::MAX) as usize,
+            lower: lower.unwrap_or(f64::NEG_INFINITY),
+            upper: upper.unwrap_or(f64::INFINITY),
+        });
         let columns = self.columns.columns().len();
         let rows = self.cells.len() / columns;
         crate::error::check::length("cells", self.cells.len(), rows * columns)?;
         let cells = self.cells.into_iter().map(|cell| cell.unwrap_or(f64::NAN));
-        Ok(Dataset::under(self.columns, &DMatrix::from_iterator(rows, columns, cells))?)
+        let (rows, cells) = (&DMatrix::from_iterator(rows, columns, cells), &censored.collect::<Vec<_>>());
+        Ok(Dataset::under(self.columns, &Censored { rows, cells })?)
     }
 }

@@ -171,6 +171,11 @@ pub trait Rows {
     /// If a column is absent or of the wrong type, a label is unknown, a number is beyond ±1e150, or a numeric
     /// input is missing. Any other value that a column cannot hold is [set aside](Column::sets_aside).
     fn conform(&self, schema: &Schema) -> Result<Arc<DMatrix<f64>>, DataError>;
+
+    /// Those of the cells that `conform` gives as missing which are known to lie in an interval.
+    fn censored_cells(&self, _schema: &Schema) -> Vec<super::CensoredCell> {
+        Vec::new()
+    }
 }
 
 impl Rows for DMatrix<f64> {

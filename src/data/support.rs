@@ -4,7 +4,7 @@ use super::measure::LARGEST_VALUE;
 use super::{Coding, Column, Constraint, DataError, nearest};
 
 /// A state further out than this would swamp every sum of squares it enters.
-const FARTHEST_STATE: f64 = 1e9;
+pub(super) const FARTHEST_STATE: f64 = 1e9;
 /// A value that an inferred column does not hold is followed only this far.
 const FARTHEST_UNSEEN_STATE: f64 = 12.0;
 /// The log of the probability granted to such a value: about that of a surprise after 10,000 rows.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Column, ColumnKind, Dataset, Schema};
+use crate::data::{Censoring, Column, ColumnKind, Dataset, Schema};
 use crate::error::{Compared, Error, Result, check};
 
 /// Cells hashed at a time.
@@ -19,7 +19,12 @@ pub(crate) struct Fingerprint {
 
 impl Fingerprint {
     pub fn of(data: &Dataset) -> Self {
-        let checksums = (0..data.columns().len()).map(|column| checksum(data.cells(column))).collect();
+        let mut intervals = vec![Vec::new(); data.columns().len()];
+        data.censoring
+            .cells()
+            .for_each(|cell| intervals[cell.column].extend([cell.row as f64, cell.lower, cell.upper]));
+        let checksums =
+            intervals.iter().enumerate().map(|(column, own)| checksum([data.cells(column), own])).collect();
         Self { columns: data.schema.clone(), rows: data.rows(), checksums }
     }
 
@@ -28,7 +33,10 @@ impl Fingerprint {
         check::length("checksums", self.checksums.len(), self.columns.columns().len())?;
         match self.difference(&Self::of(data)) {
             Some(difference) => Err(Error::Mismatch { what: Compared::Data, difference }),
-            None => Ok(Dataset { schema: self.columns, values: data.values.clone() }),
+            None => {
+                let censoring = Censoring::of_rows(&self.columns, &data.values, data)?;
+                Ok(Dataset { schema: self.columns, values: data.values.clone(), censoring })
+            }
         }
     }
 
@@ -56,10 +64,10 @@ fn declaration(column: &Column) -> Option<(ColumnKind, &[f64])> {
 }
 
 /// The CRC-32 of the cells as little-endian `f64`, with 0 for −0 and all ones for any NaN.
-fn checksum(cells: &[f64]) -> u32 {
+fn checksum(parts: [&[f64]; 2]) -> u32 {
     let bytes = |&cell: &f64| if cell.is_nan() { [u8::MAX; 8] } else { (cell + 0.0).to_le_bytes() };
     let mut hasher = crc32fast::Hasher::new();
-    for chunk in cells.chunks(CHUNK) {
+    for chunk in parts.into_iter().flat_map(|part| part.chunks(CHUNK)) {
         hasher.update(chunk.iter().map(bytes).collect::<Vec<_>>().as_flattened());
     }
     hasher.finalize()

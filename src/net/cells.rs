@@ -8,7 +8,7 @@ use rand::Rng;
 
 use super::network::add_noise;
 use super::{Effects, NetState, Parts, Unit};
-use crate::data::{CellDistribution, CellUnits, Coding, DataError, Dataset, Rows};
+use crate::data::{CellDistribution, CellUnits, CensoredEntry, Censoring, Coding, DataError, Dataset, Rows};
 use crate::error::{Result, check};
 use crate::math::slices::{add_scaled, mean};
 
@@ -101,15 +101,27 @@ impl NetState {
         value: f64,
         rng: &mut R,
     ) -> Result<()> {
+        self.replace_cell(row, column, value, None, rng)
+    }
+
+    pub(super) fn replace_cell<R: Rng + ?Sized>(
+        &mut self,
+        row: usize,
+        column: usize,
+        value: f64,
+        interval: Option<CensoredEntry>,
+        rng: &mut R,
+    ) -> Result<()> {
         let own = &self.data.columns()[check::index("column", column, self.data.columns().len())?];
         own.check(check::index("row", row, self.rows())?, value)?;
-        let [is_open, was_open] =
-            [value, self.data.values[(row, column)]].map(|value| own.constraint(value).is_open());
-        let units = self.data.schema.units_of(column);
+        let (was_open, units) =
+            (self.data.constraint(row, column).is_open(), self.data.schema.units_of(column));
+        Arc::make_mut(&mut self.data.values)[(row, column)] = value;
+        self.data.censoring.set(row, column, interval);
+        let is_open = self.data.constraint(row, column).is_open();
         for open in &mut self.open_cells[units.clone()] {
             *open = *open + usize::from(is_open) - usize::from(was_open);
         }
-        Arc::make_mut(&mut self.data.values)[(row, column)] = value;
         // An input moves every cell of its row.
         let columns = if units.is_empty() { 0..self.data.columns().len() } else { column..column + 1 };
         self.redraw_visible_states(row..row + 1, columns, rng);
@@ -134,6 +146,7 @@ impl NetState {
 
     /// Replaces every cell that is not missing by a draw from [`cell`](Self::cell): the posterior
     /// predictive given the hidden states, and the data step of a Geweke test. Columns without visible units stay.
+    /// A censored cell becomes a missing one.
     pub fn redraw_cells<R: Rng + ?Sized>(&mut self, rng: &mut R) {
         let (rows, mut states) = (self.rows(), std::mem::take(&mut self.layers[0].states));
         for (index, states) in states.chunks_mut(rows).enumerate() {
@@ -181,7 +194,7 @@ impl NetState {
         self.effects.observe(&self.data, rows.clone());
         let (height, mut stored) = (self.rows(), std::mem::take(&mut self.layers[0].states));
         for index in self.columns_with_units(columns) {
-            let (column, units) = (&self.data.columns()[index], self.data.schema.units_of(index));
+            let units = self.data.schema.units_of(index);
             let mut means = vec![0.0; units.len() * rows.len()];
             for (unit, means) in units.clone().zip(means.chunks_mut(rows.len())) {
                 self.inputs_of(Unit::new(0, unit), rows.start, means);
@@ -195,7 +208,7 @@ impl NetState {
                     .zip(means[at..].iter().step_by(rows.len()))
                     .for_each(|(own, &mean)| *own = mean);
                 CellUnits { means: &own_means, sds: &sds }.redraw(
-                    column.constraint(self.data.cells(index)[row]),
+                    self.data.constraint(row, index),
                     &mut drawn,
                     rng,
                 );
@@ -210,6 +223,7 @@ impl NetState {
 
     /// Makes each cell that is not missing show its visible state.
     pub(super) fn read_cells_from_states(&mut self) {
+        self.data.censoring = Censoring::default();
         self.show_states(self.columns_with_units(0..self.data.columns().len()));
         // Rounding can leave a state a hair outside its own cell.
         self.nudge_states_into_cells();
@@ -240,9 +254,9 @@ impl NetState {
         let rows = self.rows();
         for index in self.columns_with_units(0..self.data.columns().len()) {
             let unit = self.data.schema.units_of(index).start;
-            for (row, &value) in self.data.cells(index).iter().enumerate() {
+            for row in 0..rows {
                 let state = self.gross_state(unit, row);
-                let inside = self.data.columns()[index].constraint(value).nearest(state);
+                let inside = self.data.constraint(row, index).nearest(state);
                 // With inputs, states are never exact, and a loaded chain must go on as it was saved.
                 if (inside - state).abs() <= CELL_TOLERANCE * (1.0 + state.abs())
                     && self.effects.table.is_empty()
@@ -255,10 +269,10 @@ impl NetState {
 
     pub(super) fn visible_states_meet_cells(&self) -> bool {
         let tolerance = if self.effects.table.is_empty() { 0.0 } else { CELL_TOLERANCE };
-        self.data.columns().iter().enumerate().all(|(index, column)| {
+        (0..self.data.columns().len()).all(|index| {
             let units = self.data.schema.units_of(index);
-            self.data.cells(index).iter().enumerate().all(|(row, &value)| {
-                column.constraint(value).is_met(
+            (0..self.rows()).all(|row| {
+                self.data.constraint(row, index).is_met(
                     units.len(),
                     |own| self.gross_state(units.start + own, row),
                     tolerance,
@@ -273,9 +287,7 @@ impl NetState {
         let mut states = Vec::with_capacity(rows * data.schema.visible_units());
         for (index, column) in data.columns().iter().enumerate() {
             for unit in 0..column.coding.units() {
-                states.extend(
-                    data.cells(index).iter().map(|&value| column.constraint(value).plain_state(unit)),
-                );
+                states.extend((0..rows).map(|row| data.constraint(row, index).plain_state(unit)));
             }
         }
         self.effects = Effects::none(data, rng);
@@ -296,8 +308,7 @@ impl NetState {
 
     pub(super) fn open_cell_counts(&self) -> Vec<usize> {
         let of_column = |(index, column): (usize, &crate::data::Column)| {
-            let open =
-                self.data.cells(index).iter().filter(|&&value| column.constraint(value).is_open()).count();
+            let open = (0..self.rows()).filter(|&row| self.data.constraint(row, index).is_open()).count();
             std::iter::repeat_n(open, column.coding.units())
         };
         self.data.columns().iter().enumerate().flat_map(of_column).collect()

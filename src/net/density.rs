@@ -32,6 +32,9 @@ impl NetState {
     }
 
     /// The log density of the visible states given the hidden ones, untempered.
+    ///
+    /// It is not the likelihood of the cells, which [`ln_density_of_cells`](Self::ln_density_of_cells) gives. Nor does
+    /// tempering start from a density of total 1. So it serves no estimate of the evidence; see [`comparison`](crate::comparison).
     pub fn ln_likelihood(&self) -> f64 {
         self.ln_layer_states(0, 1.0)
     }
@@ -70,7 +73,7 @@ impl NetState {
         if layer == 0 { self.inverse_temperature } else { 1.0 }
     }
 
-    fn open_in(&self, unit: Unit) -> usize {
+    pub(super) fn open_in(&self, unit: Unit) -> usize {
         if unit.layer == 0 { self.open_cells[unit.index] } else { 0 }
     }
 

@@ -57,6 +57,26 @@ impl Effects {
         }
     }
 
+    /// Every row's levels: as observed, or else from their prior given their parent's. Also gives the log probability
+    /// of the observed ones that are modelled.
+    pub(super) fn weighted_levels(data: &Dataset, rng: &mut dyn Rng) -> (Vec<Vec<u16>>, f64) {
+        let (mut levels, mut ln_weight) = (Self::none(data, rng).levels, 0.0);
+        for &index in data.schema().inputs() {
+            let column = &data.columns()[index];
+            let Coding::Factor(factor) = &column.coding else { continue };
+            for (row, &value) in data.cells(index).iter().enumerate() {
+                let (prior, seen) =
+                    (factor.probabilities(|parent| levels[parent][row].into()), column.level_of(value));
+                if let Some(level) = seen.filter(|_| !column.kind().is_input()) {
+                    ln_weight += prior[level].ln();
+                }
+                levels[index][row] =
+                    seen.unwrap_or_else(|| quantile_index(prior.iter().copied(), rng.random())) as u16;
+            }
+        }
+        (levels, ln_weight)
+    }
+
     /// Effects, scales and every row's levels from their prior.
     pub(super) fn draw(data: &Dataset, rng: &mut dyn Rng) -> Self {
         let mut effects = Self::none(data, rng);

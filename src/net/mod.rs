@@ -8,6 +8,7 @@ mod density;
 mod density_change;
 mod edit;
 mod effects;
+mod flat;
 mod growth;
 mod hyper;
 mod install;
@@ -17,6 +18,7 @@ mod network;
 mod outer;
 mod parts;
 mod recipe;
+mod reveal;
 mod rows;
 #[cfg(feature = "serde")]
 mod saved;
@@ -33,6 +35,7 @@ pub use edit::{Edit, NewUnit};
 pub(crate) use effects::Effects;
 #[cfg(feature = "serde")]
 pub(crate) use effects::check_effects;
+pub use flat::FlatDensity;
 pub use hyper::{Hyper, Hyperpriors, LayerPriors, TiedPrior};
 pub(crate) use moments::{Moments, Regressions};
 pub use network::Network;

@@ -42,6 +42,12 @@ impl WeightPrior {
         if self.is_heavy_tailed { ((1.0 + old) / (1.0 + new)).ln() } else { 0.5 * (old - new) }
     }
 
+    /// The derivative of the log density.
+    pub fn gradient(&self, weight: f64) -> f64 {
+        let damping = if self.is_heavy_tailed { 2.0 / (1.0 + self.standard_square(weight)) } else { 1.0 };
+        damping * self.precision * (self.mean - weight)
+    }
+
     /// A weight from the prior.
     pub fn draw<R: Rng + ?Sized>(&self, rng: &mut R) -> f64 {
         self.mean + draw::normal(rng) / self.draw_precision(None, rng).sqrt()

@@ -5,7 +5,7 @@ use rand::Rng;
 use super::Query;
 use super::impute::Prediction;
 use super::inference::{Pace, Row};
-use crate::data::{Rows, Schema};
+use crate::data::{Censoring, Rows, Schema};
 use crate::error::Result;
 
 /// A row with more observed cells than this has every so-manieth hidden at once. It is prime, so that they are
@@ -70,6 +70,7 @@ impl Query<'_> {
     pub fn anomalies<R: Rng + ?Sized>(&self, rows: &impl Rows, rng: &mut R) -> Result<Anomalies> {
         let schema = self.checked()?.0;
         let mut rest = (*rows.conform(schema)?).clone();
+        let censoring = Censoring::of_rows(schema, &rest, rows)?;
         let judged = |values: &nalgebra::DMatrix<f64>, row: usize| -> Vec<usize> {
             (0..values.ncols())
                 .filter(|&column| {
@@ -91,7 +92,7 @@ impl Query<'_> {
             let folds = pending
                 .iter()
                 .zip(&columns)
-                .flat_map(|(&row, columns)| folds_of(Row::of(schema, &rest, row), columns));
+                .flat_map(|(&row, columns)| folds_of(Row::of(schema, &rest, &censoring, row), columns));
             pace.answer(&Prediction(schema), folds, |fold, tally| {
                 let row = owners.next().unwrap_or_default();
                 let cells = fold.targets.iter().zip(tally.predictives(schema, fold));

@@ -7,7 +7,7 @@ use super::imputation::incomplete_rows;
 use super::inference::{Effort, Pace, Particles, Row};
 use super::query::check_size;
 use super::{Draw, Query};
-use crate::data::Rows;
+use crate::data::{Censoring, Rows};
 use crate::error::{Error, Result};
 use crate::math::lanes::LANES;
 use crate::math::parallel::{self, Stream};
@@ -34,12 +34,13 @@ impl Query<'_> {
     ) -> Result<Vec<DMatrix<f64>>> {
         let schema = self.checked()?.0;
         let given = rows.conform(schema)?;
+        let censoring = Censoring::of_rows(schema, &given, rows)?;
         check_size("the number of copies", count, given.len().max(16))?;
         let (incomplete, mut copies) = (incomplete_rows(&given), vec![(*given).clone(); count]);
         let mut pace = Pace::new(self, incomplete.len() * count, rng.next_u64())?;
         for indices in incomplete.chunks(BATCH_ROWS) {
             let rows: Vec<(usize, Row)> =
-                indices.iter().map(|&row| (row, Row::of(schema, &given, row))).collect();
+                indices.iter().map(|&row| (row, Row::of(schema, &given, &censoring, row))).collect();
             let together = BATCH_ROWS / rows.len();
             for (copies, first) in copies.chunks_mut(together).zip((0..).step_by(together)) {
                 let effort = pace.effort(rows.len() * copies.len(), 1, PARTICLES);

@@ -4,8 +4,9 @@ use nalgebra::DMatrix;
 use rand::Rng;
 
 use super::inference::{Effort, Pace, Particles, Question, Row};
+use super::query::check_size;
 use super::{Draw, Query};
-use crate::data::{Rows, Schema};
+use crate::data::{Censoring, Rows, Schema};
 use crate::error::{Result, check};
 use crate::math::slices::{ln_mean_exp, mean, mean_and_variance};
 
@@ -34,8 +35,34 @@ impl Query<'_> {
     /// As for [`impute`](Self::impute).
     pub fn ln_density<R: Rng + ?Sized>(&self, rows: &impl Rows, rng: &mut R) -> Result<Vec<Estimate>> {
         let schema = self.checked()?.0;
-        let rows = rows.conform(schema)?;
-        self.estimate(schema, &rows, &mut Pace::new(self, rows.nrows(), rng.next_u64())?)
+        let given = rows.conform(schema)?;
+        let censoring = Censoring::of_rows(schema, &given, rows)?;
+        let mut pace = Pace::new(self, given.nrows(), rng.next_u64())?;
+        estimate(schema, &given, &censoring, self.kept_draws().len(), &mut pace)
+    }
+
+    /// As [`ln_density`](Self::ln_density), but under each draw by itself: a matrix with a row for every kept draw, in
+    /// order, and a column for each of the `rows`. It costs about that much for each draw.
+    /// [`Loo`](crate::comparison::Loo) takes it.
+    ///
+    /// # Errors
+    /// As for [`impute`](Self::impute), and if the answer would pass 2³¹ cells.
+    pub fn ln_density_by_draw<R: Rng + ?Sized>(
+        &self,
+        rows: &impl Rows,
+        rng: &mut R,
+    ) -> Result<DMatrix<Estimate>> {
+        let (schema, draws) = (self.checked()?.0, self.kept_draws());
+        let given = rows.conform(schema)?;
+        let censoring = Censoring::of_rows(schema, &given, rows)?;
+        check_size("the number of rows", given.nrows(), 2 * draws.len())?;
+        let (mut pace, mut estimates) =
+            (Pace::new(self, draws.len() * given.nrows(), rng.next_u64())?, Vec::new());
+        for draw in draws {
+            pace.draws = vec![draw];
+            estimates.extend(estimate(schema, &given, &censoring, 1, &mut pace)?);
+        }
+        Ok(DMatrix::from_row_iterator(draws.len(), given.nrows(), estimates))
     }
 
     /// The log predictive density of each row's cells in the `targets` columns, given its other observed cells.
@@ -55,31 +82,37 @@ impl Query<'_> {
             others.column_mut(check::index("column", target, all.ncols())?).fill(f64::NAN);
         }
         let (others, mut pace) = (others.conform(schema)?, Pace::new(self, 2 * all.nrows(), rng.next_u64())?);
-        let (joint, given) =
-            (self.estimate(schema, &all, &mut pace)?, self.estimate(schema, &others, &mut pace)?);
+        let censoring = Censoring::of_rows(schema, &all, rows)?;
+        let elsewhere = censoring.cells().filter(|cell| !targets.contains(&cell.column)).collect();
+        let (elsewhere, draws) = (Censoring::of(schema, &others, elsewhere)?, self.kept_draws().len());
+        let joint = estimate(schema, &all, &censoring, draws, &mut pace)?;
+        let given = estimate(schema, &others, &elsewhere, draws, &mut pace)?;
         let ratio = |(joint, given): (Estimate, Estimate)| Estimate {
             value: joint.value - given.value,
             error: joint.error.hypot(given.error),
         };
         Ok(joint.into_iter().zip(given).map(ratio).collect())
     }
+}
 
-    fn estimate(&self, schema: &Schema, rows: &DMatrix<f64>, pace: &mut Pace<'_>) -> Result<Vec<Estimate>> {
-        let (question, mut estimates) =
-            (Density { draws: self.kept_draws(), used: pace.draws.len() }, Vec::new());
-        let rows = (0..rows.nrows()).map(|row| Row { targets: Vec::new(), ..Row::of(schema, rows, row) });
-        pace.answer(&question, rows, |row, runs| {
-            let ln_jacobian: f64 = schema
-                .columns()
-                .iter()
-                .zip(&row.values)
-                .map(|(column, &value)| column.ln_jacobian(value))
-                .sum();
-            let Estimate { value, error } = question.pool(&runs);
-            estimates.push(Estimate { value: value + ln_jacobian, error });
-        })?;
-        Ok(estimates)
-    }
+/// On average over so many `draws`, of which the pace has some or all.
+fn estimate(
+    schema: &Schema,
+    rows: &DMatrix<f64>,
+    censoring: &Censoring,
+    draws: usize,
+    pace: &mut Pace<'_>,
+) -> Result<Vec<Estimate>> {
+    let (question, mut estimates) = (Density { draws, used: pace.draws.len() }, Vec::new());
+    let rows =
+        (0..rows.nrows()).map(|row| Row { targets: Vec::new(), ..Row::of(schema, rows, censoring, row) });
+    pace.answer(&question, rows, |row, runs| {
+        let ln_jacobian: f64 =
+            schema.columns().iter().zip(&row.values).map(|(column, &value)| column.ln_jacobian(value)).sum();
+        let Estimate { value, error } = question.pool(&runs);
+        estimates.push(Estimate { value: value + ln_jacobian, error });
+    })?;
+    Ok(estimates)
 }
 
 /// The question of how probable a row's cells are, on average over so many `draws`, of which runs cycle through `used`.

@@ -5,7 +5,7 @@ use rand::Rng;
 use super::imputation::incomplete_rows;
 use super::inference::{Effort, Pace, Particles, Question, READOUTS, Readout, Row, Tally};
 use super::{Draw, Imputation, Query};
-use crate::data::{Rows, Schema};
+use crate::data::{Censoring, Rows, Schema};
 use crate::error::Result;
 
 /// The question of how a row's targets are distributed.
@@ -52,8 +52,9 @@ impl Query<'_> {
     pub fn impute<R: Rng + ?Sized>(&self, rows: &impl Rows, rng: &mut R) -> Result<Imputation> {
         let schema = self.checked()?.0;
         let given = rows.conform(schema)?;
+        let censoring = Censoring::of_rows(schema, &given, rows)?;
         let (incomplete, mut imputation) = (incomplete_rows(&given), Imputation::of(schema, given.clone()));
-        let rows = incomplete.iter().map(|&row| Row::of(schema, &given, row));
+        let rows = incomplete.iter().map(|&row| Row::of(schema, &given, &censoring, row));
         Pace::new(self, incomplete.len(), rng.next_u64())?.answer(
             &Prediction(schema),
             rows,

@@ -122,8 +122,8 @@ impl<'a> Query<'a> {
     }
 
     /// All that were kept, used or not.
-    pub(super) fn kept_draws(&self) -> usize {
-        self.all_draws.len()
+    pub(super) fn kept_draws(&self) -> &'a [Arc<Draw>] {
+        self.all_draws
     }
 
     pub(super) fn model<'d>(&self, draw: &'d Draw) -> Result<Model<'d>>

@@ -6,7 +6,7 @@ use rand::Rng;
 use super::inference::{Effort, Model, Particles, Row};
 use super::query::check_size;
 use super::{Draw, Posterior};
-use crate::data::{Coding, Rows};
+use crate::data::{Censoring, Coding, Rows};
 use crate::error::{Error, Result};
 use crate::math::lanes::{LANES, Lanes};
 use crate::math::slices::{mean, mean_and_variance};
@@ -119,13 +119,14 @@ impl<'a, A: UnitActivation + Clone> Representative<'a, A> {
         let model = self.model()?;
         let (given, hidden) = (rows.conform(model.schema)?, self.draw.hidden_units());
         check_size("the number of rows", given.nrows(), hidden)?;
+        let censoring = Censoring::of_rows(model.schema, &given, rows)?;
         let seed = rng.next_u64();
         let mut activations = vec![0.0; given.nrows() * hidden];
         let cost = given.nrows().saturating_mul(TRANSFORM_EFFORT.passes * self.draw.nanoseconds_per_pass());
         parallel::try_each(activations.chunks_mut(hidden.max(1)).enumerate(), cost, |(row, activations)| {
             Particles::with(
                 model,
-                &[&Row::of(model.schema, &given, row)],
+                &[&Row::of(model.schema, &given, &censoring, row)],
                 LANES,
                 parallel::stream(seed, row),
                 |particles| {

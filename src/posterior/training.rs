@@ -56,7 +56,8 @@ impl TrainingFills {
             let (indices, mut sums, mut states) =
                 (first..data.rows().min(first + LANES), Vec::new(), Vec::new());
             if indices.clone().any(|row| missing_columns(data.values(), row).next().is_some()) {
-                let rows: Vec<Row> = indices.map(|row| Row::of(model.schema, data.values(), row)).collect();
+                let rows: Vec<Row> =
+                    indices.map(|row| Row::of(model.schema, data.values(), &data.censoring, row)).collect();
                 let mut readouts: Vec<Readout> =
                     rows.iter().map(|row| Readout::of(model.schema, row)).collect();
                 Particles::with(
@@ -130,7 +131,10 @@ impl TrainingFills {
         )?;
         let (schema, mut imputation) = (data.schema(), Imputation::of(data.schema(), data.values.clone()));
         let (mut first_sum, mut first_cell) = (0, 0);
-        for row in incomplete_rows(data.values()).into_iter().map(|row| Row::of(schema, data.values(), row)) {
+        for row in incomplete_rows(data.values())
+            .into_iter()
+            .map(|row| Row::of(schema, data.values(), &data.censoring, row))
+        {
             let (mut tally, mut run) = (Tally::default(), Readout::of(schema, &row));
             let sums = first_sum..first_sum + run.sums.len();
             for chain in chains {

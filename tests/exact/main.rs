@@ -12,6 +12,8 @@ mod forms;
 
 mod calibration;
 mod cases;
+mod censoring;
+mod gradients;
 mod harness;
 mod models;
 mod moves;

@@ -1,7 +1,9 @@
 //! The net and its posterior, through the public interface.
 
 mod anomalies;
+mod censoring;
 mod columns;
+mod comparison;
 mod coverage;
 mod densities;
 mod fits;

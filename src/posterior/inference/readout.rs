@@ -82,8 +82,13 @@ impl Particles<'_> {
                         let noise = sd
                             * NOISES
                                 [stratum * NOISES_PER_STRATUM + self.rng.random_range(0..NOISES_PER_STRATUM)];
-                        // Opposite noises cancel exactly wherever the scale is straight.
-                        for state in [mean - noise, mean + noise] {
+                        let states = match self.rows[row].constraints[index] {
+                            Constraint::Between(lower, upper) => [(); 2]
+                                .map(|()| gaussian::draw_between((mean, sd), (lower, upper), &mut self.rng)),
+                            // Opposite noises cancel exactly wherever the scale is straight.
+                            _ => [mean - noise, mean + noise],
+                        };
+                        for state in states {
                             let gap = measure.round(measure.unrounded(state)) - center;
                             (sums[0], sums[1]) = (sums[0] + 0.5 * gap, sums[1] + 0.5 * gap * gap);
                             readout.states[next[row]].push(state as f32);
@@ -114,7 +119,18 @@ impl Particles<'_> {
         };
         match &schema.columns()[column].coding {
             Coding::Measure(_) | Coding::Covariate { .. } => {}
-            Coding::Ordered { cuts, .. } => between_cuts(normals, cuts, probabilities),
+            Coding::Ordered { cuts, .. } => {
+                between_cuts(normals, cuts, probabilities);
+                for lane in 0..LANES {
+                    if let Constraint::Between(lower, upper) =
+                        self.rows[self.row_in(lane)].constraints[column]
+                    {
+                        let levels = cuts.partition_point(|&cut| cut <= lower)
+                            ..=cuts.partition_point(|&cut| cut < upper);
+                        keep_only(levels, lane, probabilities);
+                    }
+                }
+            }
             Coding::Unordered { .. } => winning_probabilities(normals, probabilities),
             Coding::Factor(_) => {
                 self.find_level_conditional(column);
@@ -131,7 +147,12 @@ impl Particles<'_> {
             self.refresh_means_of(schema.units_of(column));
             let states: Vec<f64> = schema
                 .units_of(column)
-                .map(|unit| self.own.means[unit][lane] + self.own.sds[unit] * draw::normal(&mut self.rng))
+                .map(|unit| match (row.constraints[column], self.own.means[unit][lane], self.own.sds[unit]) {
+                    (Constraint::Between(lower, upper), mean, sd) => {
+                        gaussian::draw_between((mean, sd), (lower, upper), &mut self.rng)
+                    }
+                    (_, mean, sd) => mean + sd * draw::normal(&mut self.rng),
+                })
                 .collect();
             values[column] = match &schema.columns()[column].coding {
                 Coding::Factor(factor) => factor.levels[self.own.levels[column][lane]],
@@ -145,6 +166,14 @@ impl Particles<'_> {
 /// Of the states that a measurement allows.
 pub(super) fn ends(constraint: Constraint) -> (f64, f64) {
     (constraint.nearest(f64::NEG_INFINITY), constraint.nearest(f64::INFINITY))
+}
+
+/// Conditions one lane's probabilities on these levels.
+fn keep_only(levels: std::ops::RangeInclusive<usize>, lane: usize, probabilities: &mut [Lanes]) {
+    let total: f64 = probabilities[levels.clone()].iter().map(|own| own[lane].max(f64::MIN_POSITIVE)).sum();
+    for (level, own) in probabilities.iter_mut().enumerate() {
+        own[lane] = if levels.contains(&level) { own[lane].max(f64::MIN_POSITIVE) / total } else { 0.0 };
+    }
 }
 
 fn between_cuts(normals: Normals<'_>, cuts: &[f64], probabilities: &mut Vec<Lanes>) {

@@ -2,7 +2,7 @@
 
 use nalgebra::DMatrix;
 
-use crate::data::{Constraint, Schema};
+use crate::data::{Censoring, Constraint, Schema};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Row {
@@ -23,11 +23,17 @@ pub(crate) struct Target {
 }
 
 impl Row {
-    /// With its missing cells as targets.
-    pub fn of(schema: &Schema, rows: &DMatrix<f64>, row: usize) -> Self {
+    /// With its missing and censored cells as targets.
+    pub fn of(schema: &Schema, rows: &DMatrix<f64>, censoring: &Censoring, row: usize) -> Self {
         let values: Vec<f64> = rows.row(row).iter().copied().collect();
-        let constraints =
-            schema.columns().iter().zip(&values).map(|(column, &value)| column.constraint(value)).collect();
+        let constraint = |(column, &value): (usize, &f64)| {
+            if value.is_nan() {
+                censoring.constraint(row, column)
+            } else {
+                schema.columns()[column].constraint(value)
+            }
+        };
+        let constraints = values.iter().enumerate().map(constraint).collect();
         let missing = (0..values.len()).filter(|&column| values[column].is_nan());
         Self {
             index: row,

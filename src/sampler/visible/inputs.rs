@@ -92,9 +92,9 @@ impl Gaps<'_> {
             let old: [usize; LANES] = std::array::from_fn(|lane| levels[self.column][row_of(lane)].into());
             conditional.begin(schema.terms_of(self.column).len());
             let mut cells = vec![Vec::new(); rows.len()];
-            for (index, column) in schema.columns().iter().enumerate() {
+            for index in 0..schema.columns().len() {
                 let constraints: [Constraint; LANES] =
-                    std::array::from_fn(|lane| column.constraint(self.data.cells(index)[row_of(lane)]));
+                    std::array::from_fn(|lane| self.data.constraint(row_of(lane), index));
                 cells.iter_mut().zip(constraints).for_each(|(cells, constraint)| cells.push(constraint));
                 for unit in schema.units_of(index) {
                     let effects = self.effects_on(unit);

@@ -90,7 +90,7 @@ fn due(net: &NetState, column: usize, narrow_too: bool) -> Option<(usize, bool)>
         _ => f64::INFINITY,
     };
     let interior_too = width > NARROW_WIDTH || (width > 0.0 && narrow_too);
-    let can_move = interior_too || has_atoms || net.open_cells[first] > 0;
+    let can_move = interior_too || has_atoms || net.open_cells[first] > 0 || !net.data().censoring.is_empty();
     (can_move && units.all(|unit| net.visible_states_are_free(unit))).then_some((column, interior_too))
 }
 
@@ -143,7 +143,12 @@ impl Buffers {
                             Cells { lower: self.states[0], upper: self.states[0] }
                         };
                         for (lane, &value) in values.iter().enumerate().filter(|&(_, &value)| is_due(value)) {
-                            cells.set(lane, self.constraint(column, value));
+                            let constraint = if value.is_nan() {
+                                net.data().censoring.constraint(first + lane, index)
+                            } else {
+                                self.constraint(column, value)
+                            };
+                            cells.set(lane, constraint);
                         }
                         let normals =
                             Normals { means: &self.means, sds: &self.sds, inflation: &Lanes::splat(1.0) };
