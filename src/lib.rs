@@ -52,6 +52,8 @@ pub mod diagnostics;
 pub mod fit;
 pub mod io;
 pub mod net;
+pub mod outline;
+pub mod pooling;
 pub mod posterior;
 pub mod prior;
 pub mod sampler;
@@ -111,5 +113,7 @@ mod manual {
         priors: "docs/priors.md",
         queries: "docs/queries.md",
         sampler: "docs/sampler.md",
+        structure: "docs/structure.md",
+        multiple_imputation: "docs/multiple-imputation.md",
     }
 }

@@ -60,6 +60,11 @@ impl Column {
         self.coding.levels()
     }
 
+    /// Whether it has levels that have no order.
+    pub(crate) fn is_unordered(&self) -> bool {
+        matches!(self.coding, Coding::Unordered { .. } | Coding::Factor(_))
+    }
+
     /// The labels of a text column. In a matrix, a label appears as its index here. Otherwise empty.
     pub fn labels(&self) -> &[String] {
         &self.labels

@@ -83,6 +83,11 @@ impl Schema {
         self.first_terms[column]..self.first_terms[column + 1]
     }
 
+    /// All but the declared inputs.
+    pub(crate) fn modelled_columns(&self) -> Vec<usize> {
+        (0..self.columns.len()).filter(|&column| !self.columns[column].kind().is_input()).collect()
+    }
+
     /// The categories that act as inputs do, but are modelled.
     pub(crate) fn modelled_factors(&self) -> impl Iterator<Item = usize> + '_ {
         self.inputs().iter().copied().filter(|&column| !self.columns[column].kind().is_input())

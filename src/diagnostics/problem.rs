@@ -16,6 +16,8 @@ pub enum Problem {
     },
     /// No statistic ever changed, so there is nothing to judge by.
     NothingMoved,
+    /// The number of edges never changed, though the structure is to be learnt.
+    StructureNeverMoved,
     /// A statistic was infinite.
     NotFinite {
         /// The statistic.
@@ -59,6 +61,9 @@ impl fmt::Display for Problem {
                 )
             }
             Self::NothingMoved => write!(f, "no statistic ever changed"),
+            Self::StructureNeverMoved => {
+                write!(f, "the number of edges never changed, so the structure may be that of the start")
+            }
             Self::NotFinite { name } => write!(f, "{name} was infinite in some draws"),
             Self::Drifting { name, chain, from, to } => {
                 let direction = if to > from { "climbing" } else { "falling" };

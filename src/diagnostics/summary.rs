@@ -1,10 +1,10 @@
-//! The verdict on a run.
+//! The figures of a run's traces.
 
 use std::fmt;
 
 use super::drift::drift;
 use super::trace::is_width;
-use super::{Mixing, Problem, Trace};
+use super::{Mixing, Problem, Trace, Verdict};
 
 /// Figures for every traced statistic, and whether the run has converged. Print it to see both.
 ///
@@ -27,8 +27,10 @@ pub struct Summary {
     pub draws: Vec<usize>,
     /// One entry for each name in any chain.
     pub statistics: Vec<Statistic>,
-    /// Why the run has not converged: the gravest problem of each statistic that has one.
+    /// Why the traces have not converged: the gravest problem of each statistic that has one.
     pub problems: Vec<Problem>,
+    /// That of a [`Run`](crate::fit::Run). Traces alone give none.
+    pub verdict: Option<Verdict>,
 }
 
 /// One traced statistic.
@@ -79,12 +81,21 @@ impl Summary {
         {
             problems.push(Problem::NothingMoved);
         }
-        Self { draws, statistics, problems }
+        // Only a prior that is learnt has traced hyperparameters, and so promises a structure that moves.
+        let is_still = |own: &Statistic| own.name == "edges" && matches!(own.mixing, Mixing::Constant(_));
+        if shortest >= Self::MIN_DRAWS
+            && statistics.iter().any(is_still)
+            && statistics.iter().any(|own| own.name == "alpha.0")
+        {
+            problems.push(Problem::StructureNeverMoved);
+        }
+        Self { draws, statistics, problems, verdict: None }
     }
 
-    /// Whether no check found a problem. That is evidence, not proof: chains can all miss the same mode.
+    /// Whether the verdict's predictions have settled, or without one whether the traces show no problem. That is
+    /// evidence, not proof: chains can all miss the same mode.
     pub fn converged(&self) -> bool {
-        self.problems.is_empty()
+        self.verdict.as_ref().map_or(self.problems.is_empty(), Verdict::predictions_have_settled)
     }
 
     /// The statistic of this name.
@@ -144,6 +155,9 @@ impl fmt::Display for Summary {
                 write!(f, "  (in {:.0}% of draws)", (100.0 * presence).floor())?;
             }
             writeln!(f)?;
+        }
+        if let Some(verdict) = &self.verdict {
+            return write!(f, "\n{verdict}");
         }
         match (self.converged(), self.draws.len()) {
             (true, 1) => {

@@ -11,6 +11,7 @@ mod saved;
 #[cfg(feature = "checkpoint")]
 mod snapshot;
 mod thinning;
+mod verdict;
 
 use std::time::Duration;
 

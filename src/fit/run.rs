@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::chain::Chain;
 use super::{Budget, Fit};
-use crate::diagnostics::{Summary, Trace};
+use crate::diagnostics::Trace;
 use crate::error::{Compared, Error, Result};
 use crate::math::clock::Stopwatch;
 use crate::math::parallel::{self, Stream};
@@ -188,11 +188,6 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Send> Run<P, A, 
     /// Each chain's trace since warm-up, thinned to at most 400 entries and one for every four sweeps.
     pub fn traces(&self) -> Vec<Trace> {
         self.chains.iter().map(|chain| chain.trace.clone()).collect()
-    }
-
-    /// Whether the chains have converged, and if not, why not.
-    pub fn summary(&self) -> Summary {
-        Summary::of(&self.traces())
     }
 
     /// What all sweeps did, including how often they met a limit.

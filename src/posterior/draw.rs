@@ -8,6 +8,9 @@ use crate::math::lanes::Lanes;
 use crate::net::{NetState, RowBlock, UnitParameters};
 use crate::unit::Activations;
 
+/// The hidden units up to which a net is small.
+const SMALL_NET: f64 = 64.0;
+const MOST_SLOWNESS: f64 = 3.0;
 const MOST_EXEMPLARS: usize = 2_048;
 const FEWEST_EXEMPLARS: usize = 16;
 /// Bounds the exemplars' hidden states, which are stored, and their visible inputs, which the first query computes and keeps.
@@ -93,6 +96,11 @@ impl Draw {
                 .for_each(|(lanes, &state)| lanes[lane] = state.into());
         }
         block.refresh_outputs(activations, |layer| &self.layers[layer]);
+    }
+
+    /// How many times as many passes as a small net's its rows need.
+    pub fn slowness(&self) -> f64 {
+        (self.hidden_units() as f64 / SMALL_NET).sqrt().clamp(1.0, MOST_SLOWNESS)
     }
 
     /// A rough cost of one pass over a block.

@@ -89,7 +89,19 @@ impl Query<'_> {
     }
 }
 
-fn simulate_rows(model: Model<'_>, rows: usize, seed: u64) -> Result<DMatrix<f64>> {
+/// About `count` rows, as many from each model.
+pub(crate) fn pooled_rows(models: &[Model<'_>], count: usize) -> Result<DMatrix<f64>> {
+    let each = count.div_ceil(models.len());
+    let parts = parallel::try_map(models.iter().enumerate(), usize::MAX, |(seed, &model)| {
+        simulate_rows(model, each, seed as u64)
+    })?;
+    Ok(DMatrix::from_fn(each * parts.len(), parts[0].ncols(), |row, column| {
+        parts[row / each][(row % each, column)]
+    }))
+}
+
+/// Declared inputs have no effect in them.
+pub(crate) fn simulate_rows(model: Model<'_>, rows: usize, seed: u64) -> Result<DMatrix<f64>> {
     let (schema, mut rng) = (model.schema, parallel::stream(seed, 1));
     let mut states = simulate(model.layers, 0, model.activations, rows, seed)?.swap_remove(0);
     let levels = model.draw_levels(rows, &mut rng);

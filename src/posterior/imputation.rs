@@ -7,14 +7,14 @@ use nalgebra::DMatrix;
 use super::inference::{Predictive, likeliest};
 use crate::data::{Coding, Schema, Table};
 
-/// A cell's summary is its mean, the ends of its interval and its error, and then the probability of each level.
-const SUMMARY_HEAD: usize = 4;
+/// A cell's summary is its mean, the ends of its interval, its error and its standard deviation, and then the probability of each level.
+const SUMMARY_HEAD: usize = 5;
 
 /// The predictive distribution of every missing cell of some rows, in the caller's units.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Imputation {
     schema: Arc<Schema>,
-    given: Arc<DMatrix<f64>>,
+    pub(super) given: Arc<DMatrix<f64>>,
     /// The missing cells' summaries, row by row.
     summaries: Vec<f64>,
     /// Where each row's begin.
@@ -38,6 +38,8 @@ pub struct FilledCell<'a> {
     pub lower: f64,
     /// The upper end.
     pub upper: f64,
+    /// The predictive standard deviation, or for a categorical column the root of the probability that two draws differ.
+    pub sd: f64,
     /// The Monte Carlo standard error of the mean, or for a categorical column the root of the summed squared
     /// errors of its probabilities. It includes what the choice of draws adds.
     pub error: f64,
@@ -65,8 +67,11 @@ impl Imputation {
     pub(super) fn push<'a>(&mut self, cells: impl Iterator<Item = Predictive<'a>>, coverage: f64) {
         for cell in cells {
             let [lower, upper] = cell.interval(coverage);
-            self.summaries
-                .extend([cell.mean(), lower, upper, cell.error()].into_iter().chain(cell.probabilities()));
+            self.summaries.extend(
+                [cell.mean(), lower, upper, cell.error(), cell.variance().sqrt()]
+                    .into_iter()
+                    .chain(cell.probabilities()),
+            );
         }
     }
 
@@ -132,6 +137,7 @@ impl Imputation {
                 lower: summary[1],
                 upper: summary[2],
                 error: summary[3],
+                sd: summary[4],
                 probabilities,
             }
         })

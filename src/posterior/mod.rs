@@ -6,6 +6,7 @@ mod density;
 mod dependence;
 mod draw;
 mod fantasy;
+pub(crate) mod features;
 mod imputation;
 mod impute;
 mod inference;
@@ -13,6 +14,7 @@ mod query;
 mod representative;
 #[cfg(feature = "serde")]
 mod saved;
+mod skill;
 mod training;
 
 use std::sync::Arc;
@@ -24,11 +26,14 @@ pub use anomalies::{Anomalies, CellAnomaly};
 pub use density::Estimate;
 pub use dependence::Dependence;
 pub(crate) use draw::Draw;
+pub(crate) use fantasy::{pooled_rows, simulate_rows};
 pub use imputation::{FilledCell, Imputation};
+pub(crate) use inference::Model;
 pub use query::Query;
 pub use representative::Representative;
 #[cfg(feature = "checkpoint")]
 pub(crate) use saved::DrawForm;
+pub use skill::Skill;
 pub(crate) use training::TrainingFills;
 
 use crate::data::{Rows, Schema};
@@ -183,6 +188,11 @@ impl<A: UnitActivation + Clone> Posterior<A> {
     /// A question, with settings that can be changed before it is asked. The methods below ask theirs with the defaults.
     pub fn query(&self) -> Query<'_> {
         Query::new(self.schema.as_deref(), &self.activations, &self.draws)
+    }
+
+    /// Those of the draws that a query would use, in the order kept.
+    pub(crate) fn models(&self) -> Result<Vec<Model<'_>>> {
+        self.query().models()
     }
 
     /// See [`Query::impute`].

@@ -133,8 +133,14 @@ impl<'a> Query<'a> {
         Ok(draw.model(self.schema.ok_or(Error::NoDraws)?, self.activations))
     }
 
+    /// Of draws that are evenly spaced, in the order kept.
+    pub(crate) fn models(&self) -> Result<Vec<Model<'a>>> {
+        let (kept, count) = (self.all_draws.len(), self.checked()?.1.len());
+        (0..count).map(|rank| self.model(&self.all_draws[rank * kept / count])).collect()
+    }
+
     /// Checks the settings. Gives the columns, and the draws to use in an order whose every beginning is spread out.
-    pub(super) fn checked(&self) -> Result<(&'a Schema, Vec<&'a Draw>)> {
+    pub(crate) fn checked(&self) -> Result<(&'a Schema, Vec<&'a Draw>)> {
         check::some("the number of draws", self.most_draws)?;
         check::that(self.tolerance >= 0.0, "the tolerance", self.tolerance, "at least 0")?;
         check::that(

@@ -5,6 +5,7 @@ use crate::math::slices::mean_and_variance;
 
 /// How a hidden unit behaves on the data.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 pub enum Behaviour {
     /// Its outputs sit at two values: split at their mean, the two groups' means explain over 90%
     /// of their variance. For Gaussian outputs that share is 64%, and for uniform ones 75%.
@@ -13,6 +14,16 @@ pub enum Behaviour {
     Continuous,
     /// Its own noise gives under 5% of its state's variance: it is a function of its parents.
     NearlyDeterministic,
+}
+
+impl std::fmt::Display for Behaviour {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(match self {
+            Self::NearlyBinary => "nearly binary",
+            Self::Continuous => "continuous",
+            Self::NearlyDeterministic => "nearly deterministic",
+        })
+    }
 }
 
 impl Behaviour {

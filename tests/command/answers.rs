@@ -124,3 +124,31 @@ fn arrays_keep_their_shape() {
     assert_eq!(npy::read(folder.path("out/sample.npy")).unwrap().shape, [4, 2, 3]);
     folder.refuses("score --model model --input survey.csv --out out", "both be .npy files");
 }
+
+#[test]
+fn structure_prints_and_writes_the_cause_that_two_columns_share() {
+    let folder = Folder::new();
+    let output =
+        folder.command("structure --train survey.csv --sweeps 400 --seed 1 --out out").output().unwrap();
+    let printed = String::from_utf8(output.stdout).unwrap();
+    assert!(printed.starts_with("Causes by layer: 1.") && printed.contains("height +"), "{printed}");
+    let found: serde_json::Value = serde_json::from_str(&folder.read("out/structure.json")).unwrap();
+    assert!(
+        found["settled"].is_boolean() && found["causes"][0]["effects"]["mass"].as_f64().unwrap() > 0.9,
+        "{found}"
+    );
+    assert!(folder.read("out/structure.svg").contains("mass"));
+    assert_eq!(folder.column("out/cause_scores.csv", "H1.1").len(), ROWS);
+}
+
+#[test]
+fn score_names_a_row_s_oddest_column_and_impute_reports_its_skill() {
+    let folder = Folder::new();
+    folder.write("rows.csv", "height,mass,site\n170.0,70000,bay\n-5000.0,70000,bay\n");
+    folder.run(&format!("score {FIT} --input rows.csv --out out"));
+    assert_eq!(folder.column("out/scores.csv", "oddest_column")[1], "height");
+    assert!(folder.column("out/scores.csv", "tail_probability")[1].parse::<f64>().unwrap() < 1e-9);
+    folder.run(&format!("impute {FIT} --out out"));
+    let skill = &folder.report("out")["skill"][0];
+    assert!(skill["column"] == "height" && skill["skill"].as_f64().unwrap() > 0.7, "{skill}");
+}

@@ -8,6 +8,7 @@ mod coverage;
 mod densities;
 mod fits;
 mod inputs;
+mod outlines;
 mod own_loop;
 mod planted;
 mod queries;

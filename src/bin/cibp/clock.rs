@@ -2,6 +2,9 @@
 
 use std::time::{Duration, Instant};
 
+/// The share of a time limit that goes to judging the fit.
+pub const VERDICT_SHARE: f64 = 0.02;
+
 pub struct Clock {
     began: Instant,
     limit: Option<Duration>,
@@ -16,6 +19,10 @@ impl Clock {
     /// Writing the answers takes about as long as reading the files has.
     pub fn reserve_time_to_write(&mut self) {
         self.reserved = self.began.elapsed();
+    }
+
+    pub fn time_for_verdict(&self) -> Duration {
+        self.limit.map_or(Duration::MAX, |limit| limit.mul_f64(VERDICT_SHARE))
     }
 
     /// `None` if there is no limit, and the answers must then depend on the seed alone.

@@ -1,4 +1,4 @@
-//! The `cibp` command: fits a table or a stack of images, then fills its gaps, draws new rows or scores rows.
+//! The `cibp` command: fits a table or a stack of images, then fills its gaps, draws new rows, scores rows or outlines its causes.
 
 // These macros panic on a closed pipe, which must not cost the answers.
 #![deny(clippy::print_stdout, clippy::print_stderr)]
@@ -61,10 +61,11 @@ fn run(verb: &Verb) -> Result<()> {
             };
             let input = verb.input().map(read).transpose()?;
             clock.reserve_time_to_write();
-            let fit_share = 1.0 - verb.share_of_time(&training.data, input.as_ref())?;
+            let fit_share =
+                1.0 - clock::VERDICT_SHARE - verb.share_of_time(&training.data, input.as_ref())?;
             let (run, seed) = fitting::fit(options, &clock, fit_share, &training.data, checkpoint.as_mut())?;
             // The chains hold every unit's state in every training row, and the answers need none of it.
-            let model = Model::of(&run, seed, training.form())?;
+            let model = Model::of(&run, seed, training.form(), clock.time_for_verdict())?;
             report.add_kernels(&run);
             // A run that was too short to read the rows leaves them to a query.
             training_fills =
@@ -89,8 +90,10 @@ fn run(verb: &Verb) -> Result<()> {
     }
 
     let rng = StdRng::seed_from_u64(seed);
-    let done =
-        verb.answer(Job { model: &model, out: &options.out, clock, rng, training_fills }, input.as_ref())?;
+    let done = verb.answer(
+        Job { model: &model, out: &options.out, clock, rng, training_fills, report: &mut report },
+        input.as_ref(),
+    )?;
     report.write(&model, input.as_ref(), seed, &options.out)?;
     say(format_args!("{done}; see {}", options.out.display()));
     Ok(())

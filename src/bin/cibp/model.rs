@@ -1,6 +1,7 @@
 //! A posterior, with what the answers need to know of its training file and its fit.
 
 use std::path::Path;
+use std::time::Duration;
 
 use cibp::fit::Run;
 use cibp::io::csv::Layout;
@@ -31,10 +32,10 @@ pub enum Form {
 }
 
 impl Model {
-    pub fn of(run: &Run, seed: u64, form: Form) -> Result<Self> {
+    pub fn of(run: &Run, seed: u64, form: Form, time_for_verdict: Duration) -> Result<Self> {
         Ok(Self {
             posterior: run.posterior()?,
-            note: Note { form: Some(form), fit: Some(FitReport::of(run, seed)) },
+            note: Note { form: Some(form), fit: Some(FitReport::of(run, seed, time_for_verdict)) },
         })
     }
 

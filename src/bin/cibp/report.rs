@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::time::Duration;
 
 use cibp::data::{Column, Rows, Schema, UnseenLabel};
+use cibp::diagnostics::Doubt;
 use cibp::fit::Run;
 use cibp::io::csv::{Document, PassedColumn, Respelling};
 use cibp::io::write_atomically;
+use cibp::posterior::Imputation;
 use cibp::sampler::KernelStatistics;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -29,17 +32,24 @@ pub struct FitReport {
     hidden_widths: Vec<usize>,
     limit_hits: u64,
     pub warnings: Vec<String>,
+    /// Those that the outline itself cannot show.
+    pub outline_doubts: Vec<String>,
     diagnostics: Value,
 }
 
 impl FitReport {
-    pub fn of(run: &Run, seed: u64) -> Self {
-        let (summary, first) = (run.summary(), run.nets().next().expect("a run has a chain"));
+    pub fn of(run: &Run, seed: u64, time_for_verdict: Duration) -> Self {
+        let (summary, first) =
+            (run.summary_within(time_for_verdict), run.nets().next().expect("a run has a chain"));
         let (limit_hits, limits) = (run.report().limit_hits, first.limits());
         let mut warnings = Vec::new();
-        if let Some(problem) = summary.problems.first() {
-            warnings.push(format!("the chains have not converged: {problem}"));
+        let verdict = summary.verdict.clone().unwrap_or_default();
+        if let Some(doubt) = verdict.prediction_doubts.first() {
+            warnings.push(format!("the predictions have not settled: {doubt}"));
+        } else if let Some(worst) = verdict.misfits.first() {
+            warnings.push(worst.to_string());
         }
+        let words = |doubts: &[Doubt]| doubts.iter().map(Doubt::to_string).collect::<Value>();
         if run.keeps_hitting_limits() {
             warnings.push(format!(
                 "the fit keeps hitting a limit: {limit_hits} proposals were refused for passing {} layers, {} \
@@ -49,12 +59,30 @@ impl FitReport {
         }
         let diagnostics = json!({
             "converged": summary.converged(),
+            "predictions_settled": verdict.predictions_have_settled(),
+            "prediction_doubts": words(&verdict.prediction_doubts),
+            "outline_settled": verdict.outline_has_settled(),
+            "outline_doubts": words(&verdict.outline_doubts),
+            "misfits": verdict.misfits,
             "problems": summary.problems.iter().map(ToString::to_string).collect::<Value>(),
             "draws": summary.draws,
             "statistics": summary.statistics,
         });
         let (sweeps, chains, hidden_widths) = (run.sweeps(), run.nets().len(), first.hidden_widths());
-        Self { seed, sweeps, chains, hidden_widths, limit_hits, warnings, diagnostics }
+        let of_run = verdict
+            .outline_doubts
+            .iter()
+            .filter(|doubt| !matches!(doubt, Doubt::OutlinesDiffer { .. } | Doubt::NotJudged { .. }));
+        Self {
+            seed,
+            sweeps,
+            chains,
+            hidden_widths,
+            limit_hits,
+            warnings,
+            outline_doubts: of_run.map(Doubt::to_string).collect(),
+            diagnostics,
+        }
     }
 }
 
@@ -64,6 +92,7 @@ pub struct Report {
     warnings: Vec<String>,
     respellings: Vec<Value>,
     kernels: Vec<Value>,
+    skill: Vec<Value>,
 }
 
 impl Report {
@@ -124,6 +153,18 @@ impl Report {
         Ok(())
     }
 
+    pub fn add_skill(&mut self, imputation: &Imputation) {
+        for skill in imputation.skill() {
+            self.skill.push(json!({
+                "column": imputation.schema().columns()[skill.column].name(),
+                "cells": skill.cells,
+                "error": skill.error,
+                "plain_error": skill.plain_error,
+                "skill": skill.skill,
+            }));
+        }
+    }
+
     /// Their times differ from run to run, so a saved model does without them.
     pub fn add_kernels(&mut self, run: &Run) {
         self.kernels = run.statistics().iter().map(kernel).collect();
@@ -152,6 +193,7 @@ impl Report {
             "skipped_lines": document.map_or(&[][..], Document::skipped_lines),
             "respellings": self.respellings,
             "unseen_labels": input.iter().flat_map(|input| &input.unseen_labels).map(unseen).collect::<Value>(),
+            "skill": self.skill,
             "warnings": self.warnings,
         });
         report["diagnostics"]["kernels"] = self.kernels.into();

@@ -31,6 +31,6 @@ impl NetDrawing {
 }
 
 /// In a label Graphviz expands both backslash codes, such as `\N`, and HTML entities.
-fn escape(name: &str) -> String {
+pub(super) fn escape(name: &str) -> String {
     printable(name).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
 }

@@ -1,4 +1,4 @@
-//! Pictures: grids of images as PNG, nets as SVG or DOT, and traces as SVG.
+//! Pictures: grids of images as PNG, nets and outlines as SVG or DOT, and traces as SVG.
 
 mod colour;
 mod dot;
@@ -6,6 +6,7 @@ mod error;
 mod grid;
 mod net;
 mod net_svg;
+mod outline;
 mod svg;
 mod traces;
 

@@ -11,10 +11,13 @@ use crate::math::lanes::{LANES, Lanes};
 use crate::math::relax::Relaxation;
 use crate::math::slices::{ln_mean_exp, quantile_index};
 use crate::posterior::Draw;
+use crate::sampler::hidden::SiteMove;
 
 /// A query's `passes` are spent on each such range of the log of the power: from exemplars, and from the prior.
 const LN_RANGE_FROM_EXEMPLARS: f64 = 8.0;
 const LN_RANGE_FROM_PRIOR: f64 = 3.0;
+/// Far from its mode, a large net rejects most exact proposals, so its first passes climb. A small net's never do.
+const CLIMBS_PER_SLOWNESS: f64 = 5.0;
 /// The correlation of a step on the cells' states with the present ones, once annealing has ended.
 const RELAXATION: f64 = -0.8;
 /// The most times that a run is read.
@@ -51,11 +54,20 @@ impl Particles<'_> {
         (live..LANES)
             .for_each(|lane| (starts[lane], powers[lane]) = (starts[lane % live], powers[lane % live]));
         draw.load_exemplars(|lane| starts[lane], usize::MAX, self.model.activations, &mut self.own.block);
+        // A large net cannot find its way back from far off, so it stays nearer its exemplars.
+        let slowness = draw.slowness();
+        let (powers, passes) = (
+            Lanes(powers.map(|power| power.powf(slowness.sqrt().recip()))),
+            (effort.passes as f64 * slowness) as usize,
+        );
+        let (effort, climbs) =
+            (Effort { passes, ..effort }, (CLIMBS_PER_SLOWNESS * (slowness - 1.0)) as usize);
         self.begin(&powers);
 
         let (mut ln_weights, steps) = (Lanes::default(), effort.steps(&powers, LN_RANGE_FROM_EXEMPLARS));
         for step in 1..=steps {
-            ln_weights = ln_weights.plus(&self.anneal(&powers, step as f64 / steps as f64)?);
+            let site_move = if step <= climbs { SiteMove::Climbing } else { SiteMove::Guided };
+            ln_weights = ln_weights.plus(&self.anneal(&powers, step as f64 / steps as f64, site_move)?);
             self.resample(&mut ln_weights, self.each, step == steps);
         }
 
@@ -63,7 +75,7 @@ impl Particles<'_> {
         let gap = passes.div_ceil(READOUTS + 2);
         for left in (0..passes).rev() {
             self.move_cells(if left + 1 == passes { Relaxation::NONE } else { Relaxation::new(RELAXATION) });
-            self.move_hidden_states()?;
+            self.move_hidden_states(SiteMove::Guided)?;
             if self.has_loose_cells() {
                 self.refresh_means();
             }
@@ -88,7 +100,8 @@ impl Particles<'_> {
         let steps = effort.steps(&powers, LN_RANGE_FROM_PRIOR);
         for step in 1..=steps {
             self.resample(&mut ln_weights, island, false);
-            ln_weights = ln_weights.plus(&self.anneal(&powers, step as f64 / steps as f64)?);
+            ln_weights =
+                ln_weights.plus(&self.anneal(&powers, step as f64 / steps as f64, SiteMove::Guided)?);
         }
         self.own.block.check()?;
         // A particle that overflowed has no weight.
@@ -122,9 +135,9 @@ impl Particles<'_> {
     }
 
     /// A pass at the present power, and then a rise to `progress` of the way from `first` to 1. Gives the change in log weight.
-    fn anneal(&mut self, first: &Lanes, progress: f64) -> Result<Lanes> {
+    fn anneal(&mut self, first: &Lanes, progress: f64, site_move: SiteMove) -> Result<Lanes> {
         self.move_cells(Relaxation::NONE);
-        self.move_hidden_states()?;
+        self.move_hidden_states(site_move)?;
         self.refresh_means();
         let next = Lanes(first.map(|first| first.powf(1.0 - progress)));
         let gain = self.ln_likelihood(&next).minus(&self.ln_likelihood(&self.power));

@@ -11,7 +11,8 @@ mod tally;
 
 pub(super) use annealing::{Effort, READOUTS};
 pub(super) use exemplars::Exemplars;
-pub(super) use particles::{Model, Particles};
+pub(crate) use particles::Model;
+pub(super) use particles::Particles;
 pub(super) use readout::Readout;
 #[cfg(feature = "checkpoint")]
 pub(super) use readout::statistics_of;

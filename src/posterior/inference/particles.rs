@@ -335,7 +335,7 @@ impl Particles<'_> {
     }
 
     /// One pass over the hidden units.
-    pub(super) fn move_hidden_states(&mut self) -> Result<()> {
+    pub(super) fn move_hidden_states(&mut self, site_move: SiteMove) -> Result<()> {
         let (Model { layers, activations, .. }, own) = (self.model, &mut *self.own);
         if std::mem::take(&mut own.scan_is_stale) {
             for unit in own.observed.iter().flat_map(|observed| observed.units.clone()) {
@@ -349,7 +349,7 @@ impl Particles<'_> {
                 &own.wiring,
                 activations,
                 &mut own.block,
-                (SiteMove::Guided, self.passes),
+                (site_move, self.passes),
                 &self.power,
                 &mut self.rng,
             )

@@ -19,6 +19,8 @@ const HARD: f64 = 1.3;
 const ATTEMPTS: usize = 3;
 /// Under a time limit, effort is lowered until a row can have this many runs. It is also the fewest that most rows get.
 const WANTED_RUNS: usize = 16;
+/// Beyond the fewest runs, an attempt on a row costs at most about this over the square of the tolerance: 30 ms by default.
+const ROW_NANOSECONDS: f64 = 3e5;
 const FEWEST_PASSES: usize = 4;
 
 /// What is asked about each row.
@@ -164,13 +166,19 @@ impl<'a> Pace<'a> {
         let (began, seconds, tolerance) =
             (Stopwatch::start(), self.seconds_for(batch.len()), self.query.tolerance);
         let seconds_left = || seconds - began.elapsed().as_secs_f64();
-        let runs = ATTEMPT_RUNS.next_multiple_of(self.draws.len());
+        let (draw, all_runs) = (self.draws[0], ATTEMPT_RUNS.next_multiple_of(self.draws.len()));
+        let worthwhile = |effort: Effort| {
+            let run = (effort.particles * effort.passes * draw.nanoseconds_per_pass() / LANES) as f64
+                * draw.slowness();
+            (ROW_NANOSECONDS / (tolerance * tolerance) / run) as usize
+        };
         let mut effort = self.effort(batch.len(), WANTED_RUNS, (Q::FEWEST_PARTICLES, Q::PARTICLES));
         let mut tallies: Vec<Q::Tally> = batch.iter().map(|_| Q::Tally::default()).collect();
         let mut hard: Vec<usize> = (0..batch.len()).collect();
         for _ in 0..ATTEMPTS {
             effort.particles = effort.particles.max(LANES / hard.len().next_power_of_two()).min(LANES);
-            let (mut pending, mut done) = (hard.clone(), 0);
+            let (mut pending, mut done, runs) =
+                (hard.clone(), 0, worthwhile(effort).clamp(WANTED_RUNS, all_runs));
             hard.iter().for_each(|&row| tallies[row] = Q::Tally::default());
             while done < runs && !pending.is_empty() {
                 let affordable = self.affordable(seconds_left())
@@ -191,6 +199,7 @@ impl<'a> Pace<'a> {
             (hard, effort) =
                 (pending, Effort { particles: LANES.min(2 * effort.particles), passes: 2 * effort.passes });
             if hard.is_empty()
+                || worthwhile(effort) < runs
                 || self.affordable(seconds_left())
                     < (hard.len() * runs * effort.particles * effort.passes) as f64
             {

@@ -82,9 +82,10 @@ impl Tally {
 
     /// The Monte Carlo error over the predictive standard deviation, as a root mean square over the targets.
     pub fn relative_error(&self, schema: &Schema, row: &Row) -> f64 {
-        let ratios = self
-            .predictives(schema, row)
-            .map(|cell| cell.error().powi(2) / cell.variance().max(f64::MIN_POSITIVE));
+        let ratios = self.predictives(schema, row).map(|cell| {
+            cell.error().powi(2)
+                / cell.variance().max(LEAST_VARIANCE * cell.resolution().powi(2)).max(f64::MIN_POSITIVE)
+        });
         (ratios.sum::<f64>() / row.targets.len().max(1) as f64).sqrt()
     }
 }
@@ -122,19 +123,28 @@ impl Predictive<'_> {
     }
 
     /// For a category, summed over the indicators of its levels.
-    fn variance(&self) -> f64 {
-        match self.coding {
-            Coding::Measure(measure) => (self.sums[1] / self.runs - (self.sums[0] / self.runs).powi(2))
-                .max(LEAST_VARIANCE * measure.grid.step.powi(2)),
+    pub fn variance(&self) -> f64 {
+        let variance = match self.coding {
+            Coding::Measure(_) => self.sums[1] / self.runs - (self.sums[0] / self.runs).powi(2),
             Coding::Ordered { levels, .. } => {
-                let (mean, gap) = (self.mean(), (levels[levels.len() - 1] - levels[0]) / levels.len() as f64);
-                let about_mean = levels
+                let mean = self.mean();
+                levels
                     .iter()
                     .zip(self.probabilities())
-                    .map(|(level, share)| share * (level - mean).powi(2));
-                about_mean.sum::<f64>().max(LEAST_VARIANCE * gap * gap)
+                    .map(|(level, share)| share * (level - mean).powi(2))
+                    .sum()
             }
-            _ => (1.0 - self.probabilities().map(|share| share * share).sum::<f64>()).max(LEAST_VARIANCE),
+            _ => 1.0 - self.probabilities().map(|share| share * share).sum::<f64>(),
+        };
+        variance.max(0.0)
+    }
+
+    /// The distance between neighbouring values.
+    fn resolution(&self) -> f64 {
+        match self.coding {
+            Coding::Measure(measure) => measure.grid.step,
+            Coding::Ordered { levels, .. } => (levels[levels.len() - 1] - levels[0]) / levels.len() as f64,
+            _ => 1.0,
         }
     }
 

@@ -23,7 +23,7 @@ fn completed(number: usize, ending: &str) -> String {
 }
 
 pub fn answer(
-    Job { model, out, clock, mut rng, training_fills }: Job<'_>,
+    Job { model, out, clock, mut rng, training_fills, report }: Job<'_>,
     input: &Input,
     completions: usize,
 ) -> Result<String> {
@@ -50,6 +50,7 @@ pub fn answer(
     let infer =
         || ask(query.coverage(COVERAGE), "the fills", &clock, 1.0, |query| query.impute(input, &mut rng));
     let imputation = training_fills.map_or_else(infer, Ok)?;
+    report.add_skill(&imputation);
     match &input.source {
         Source::Array { shape } => {
             let [mean, lower, upper] = ARRAYS.map(|name| out.join(name));

@@ -4,6 +4,7 @@ mod cells;
 mod impute;
 mod sample;
 mod score;
+mod structure;
 mod task;
 
 use std::path::{Path, PathBuf};
@@ -21,6 +22,7 @@ use crate::clock::Clock;
 use crate::input::{Input, is_npy};
 use crate::model::Model;
 use crate::options::Options;
+use crate::report::Report;
 
 /// The answers' share of the time: with few rows to answer for, and with as many as there are training rows.
 const LEAST_SHARE: f64 = 0.25;
@@ -51,6 +53,14 @@ pub enum Verb {
         #[command(flatten)]
         options: Options,
     },
+    /// Prints and draws the causes that the data support
+    Structure {
+        /// The rows to score on the causes [default: the training rows]
+        #[arg(long, value_name = "FILE")]
+        input: Option<PathBuf>,
+        #[command(flatten)]
+        options: Options,
+    },
     /// Scores how odd each row is
     Score {
         /// The rows to score [default: the training rows]
@@ -69,18 +79,23 @@ pub struct Job<'a> {
     pub rng: StdRng,
     /// The answer that the chains hold, if the training rows are to be filled.
     pub training_fills: Option<Imputation>,
+    pub report: &'a mut Report,
 }
 
 impl Verb {
     pub fn options(&self) -> &Options {
-        let (Self::Impute { options, .. } | Self::Sample { options, .. } | Self::Score { options, .. }) =
-            self;
+        let (Self::Impute { options, .. }
+        | Self::Sample { options, .. }
+        | Self::Score { options, .. }
+        | Self::Structure { options, .. }) = self;
         options
     }
 
     pub fn input(&self) -> Option<&Path> {
         match self {
-            Self::Impute { input, .. } | Self::Score { input, .. } => input.as_deref(),
+            Self::Impute { input, .. } | Self::Score { input, .. } | Self::Structure { input, .. } => {
+                input.as_deref()
+            }
             Self::Sample { .. } => None,
         }
     }
@@ -97,6 +112,7 @@ impl Verb {
                 impute::file_names(is_array, completions.unwrap_or(0).into())
             }
             Self::Sample { .. } => sample::FILE_NAMES.map(String::from).into(),
+            Self::Structure { .. } => structure::FILE_NAMES.map(String::from).into(),
             Self::Score { .. } => vec![score::FILE_NAME.into()],
         }
     }
@@ -110,6 +126,7 @@ impl Verb {
                 return Ok(QUICK_SHARE);
             }
             Self::Impute { .. } => rows.row_iter().filter(|row| row.iter().any(|cell| cell.is_nan())).count(),
+            Self::Structure { .. } => return Ok(2.0 * QUICK_SHARE),
             Self::Score { .. } => rows.nrows(),
         };
         Ok(LEAST_SHARE + (to_answer as f64 / training.rows() as f64).min(1.0) * (MOST_SHARE - LEAST_SHARE))
@@ -117,8 +134,9 @@ impl Verb {
 
     /// Writes the answers, and says what they are.
     pub fn answer(&self, job: Job<'_>, input: Option<&Input>) -> Result<String> {
-        let input = input.ok_or("--model needs --input");
+        let (any_input, input) = (input, input.ok_or("--model needs --input"));
         match *self {
+            Self::Structure { .. } => structure::answer(job, any_input),
             Self::Impute { completions, .. } => impute::answer(job, input?, completions.unwrap_or(0).into()),
             Self::Sample { rows, .. } => sample::answer(job, rows as usize),
             Self::Score { .. } => score::answer(job, input?),

@@ -1,0 +1,156 @@
+//! Outlines and verdicts of default fits.
+
+use cibp::diagnostics::{Doubt, Problem, Summary};
+use cibp::outline::{Outline, Place};
+use cibp::prelude::*;
+use cibp::sampler::{HiddenStates, Parameters};
+
+use crate::support::*;
+
+const LOADING: f64 = 0.8;
+
+/// Each column of `causes` gets so many children, of alternating sign.
+fn children(causes: &DMatrix<f64>, each: usize, rng: &mut StdRng) -> DMatrix<f64> {
+    DMatrix::from_fn(causes.nrows(), each * causes.ncols(), |row, child| {
+        [LOADING, -LOADING][child % each % 2] * causes[(row, child / each)] + 0.6 * normal(rng)
+    })
+}
+
+fn noise(rows: usize, columns: usize, rng: &mut StdRng) -> DMatrix<f64> {
+    DMatrix::from_vec(rows, columns, normals(rows * columns, rng))
+}
+
+fn outline_of(rows: &DMatrix<f64>, rng: &mut StdRng) -> cibp::Result<Outline> {
+    fitted(&Dataset::from_matrix(rows)?, rng)?.outline()
+}
+
+fn columns_of(outline: &Outline, cause: usize) -> Vec<&str> {
+    outline.causes[cause].effects.iter().map(|(name, _)| name.as_str()).collect()
+}
+
+/// An effect's standard error is about 0.03, and a score's correlation with its cause is 0.93 ± 0.005. The margins are five of each.
+#[test]
+fn planted_layers_come_back_with_their_effects_and_scores() -> cibp::Result<()> {
+    let mut rng = StdRng::seed_from_u64(1);
+    let lower = children(&noise(800, 2, &mut rng), 3, &mut rng);
+    let mut rows = children(&lower, 4, &mut rng).insert_column(24, 0.0);
+    rows.set_column(24, &noise(800, 1, &mut rng).column(0));
+    let outline = outline_of(&rows, &mut rng)?;
+    assert!(outline.widths == [6, 2] && outline.uncaused == ["24"] && outline.is_settled(), "{outline}");
+    assert_eq!(columns_of(&outline, 1), ["4", "5", "6", "7"]);
+    let places: Vec<Place> = outline.causes[7].children.iter().map(|child| child.place).collect();
+    assert_eq!(places, [3, 4, 5].map(Place::Cause));
+    for (at, child) in outline.causes.iter().flat_map(|cause| cause.children.iter().enumerate()) {
+        let is_near = (child.effect - [LOADING, -LOADING][at % 2]).abs() < 0.15;
+        assert!(
+            is_near && child.lower < child.effect && child.effect < child.upper && child.support == 1.0,
+            "{child:?}"
+        );
+    }
+    let scores = outline.scores(&rows)?;
+    assert!((0..6).all(|cause| scores.column(cause).normalize().dot(&lower.column(cause).normalize()) > 0.9));
+    assert_eq!(outline.scores(&DMatrix::from_element(1, 25, NAN))?, DMatrix::zeros(1, 8));
+    Ok(())
+}
+
+/// A cause needs a correlation of 0.15, which is four standard errors here: a false alarm in about 3e-3 of seeds.
+#[test]
+fn noise_of_any_shape_has_no_cause() -> cibp::Result<()> {
+    let mut rng = StdRng::seed_from_u64(2);
+    let rows =
+        noise(700, 9, &mut rng).map_with_location(|_, column, x| [x, x.exp(), x.round().abs()][column % 3]);
+    let outline = outline_of(&rows, &mut rng)?;
+    assert!(outline.causes.is_empty() && outline.uncaused.len() == 9, "{outline}");
+    Ok(())
+}
+
+fn parabola_among_noise(rng: &mut StdRng) -> DMatrix<f64> {
+    let mut rows = noise(500, 6, rng);
+    rows.row_iter_mut().for_each(|mut row| row[4] = row[1].powi(2) + 0.2 * row[4]);
+    rows
+}
+
+#[test]
+fn a_cause_that_correlations_cannot_see_is_outlined() -> cibp::Result<()> {
+    let mut rng = StdRng::seed_from_u64(3);
+    let run = Fit::new().run(&Dataset::from_matrix(&parabola_among_noise(&mut rng))?, &mut rng)?;
+    let outline = run.posterior()?.outline()?;
+    assert!(outline.widths == [1] && columns_of(&outline, 0) == ["1", "4"], "{outline}");
+    assert!(outline.causes[0].children.iter().any(|child| child.is_curved));
+    Ok(())
+}
+
+#[test]
+fn a_fit_that_never_moves_its_structure_is_called_out_and_what_it_misses_is_named() -> cibp::Result<()> {
+    let mut rng = StdRng::seed_from_u64(4);
+    let model = Fit::default_model(Dataset::from_matrix(&parabola_among_noise(&mut rng))?);
+    let run = Fit::new()
+        .sweeps(300)
+        .start_with(model, HiddenStates::default().then(Parameters::default()), &mut rng)?
+        .finish()?;
+    let summary = run.summary();
+    let verdict = summary.verdict.as_ref().expect("a run has a verdict");
+    assert!(!summary.converged() && verdict.outline_doubts.contains(&Doubt::StructureNeverMoved));
+    assert!(
+        matches!(&verdict.misfits[..], [only] if only.columns == ["1", "4"] && !only.is_linear),
+        "{verdict}"
+    );
+    assert!(summary.to_string().contains(r#"the net misses the non-linear dependence of "1" and "4""#));
+    assert!(Summary::of(&run.traces()).problems.contains(&Problem::StructureNeverMoved));
+    Ok(())
+}
+
+#[test]
+fn an_ordinary_fit_has_settled_and_a_short_one_has_not() -> cibp::Result<()> {
+    let mut rng = StdRng::seed_from_u64(5);
+    let data = Dataset::from_matrix(&children(&noise(400, 2, &mut rng), 4, &mut rng))?;
+    let verdict = |sweeps, rng: &mut StdRng| {
+        Ok::<_, cibp::Error>(Fit::new().sweeps(sweeps).run(&data, rng)?.summary().verdict.unwrap_or_default())
+    };
+    let (long, short) = (verdict(600, &mut rng)?, verdict(30, &mut rng)?);
+    assert!(
+        long.predictions_have_settled() && long.outline_has_settled() && long.misfits.is_empty(),
+        "{long}"
+    );
+    assert!(!short.predictions_have_settled() && !short.outline_has_settled(), "{short}");
+    Ok(())
+}
+
+/// With 300 hidden cells a column, the true skill has a standard error of 0.03, and the margin is four of them.
+#[test]
+fn estimated_skill_is_that_on_the_hidden_cells() -> cibp::Result<()> {
+    let mut rng = StdRng::seed_from_u64(6);
+    let mut truth = children(&noise(1_500, 1, &mut rng), 4, &mut rng).insert_column(4, 0.0);
+    truth.set_column(4, &noise(1_500, 1, &mut rng).column(0));
+    let gaps = truth.map_with_location(|row, column, cell| if row % 5 == column { NAN } else { cell });
+    let filled = Fit::new().sweeps(300).run(&Dataset::from_matrix(&gaps)?, &mut rng)?.imputation(0.9)?;
+    for skill in filled.skill() {
+        let hidden = truth
+            .column(skill.column)
+            .iter()
+            .skip(skill.column)
+            .step_by(5)
+            .map(|cell| cell * cell)
+            .sum::<f64>()
+            .sqrt();
+        let actual = 1.0 - (filled.mean() - &truth).column(skill.column).norm() / hidden;
+        assert!(skill.cells == 300 && (skill.skill - actual).abs() < 0.12, "{skill:?} against {actual}");
+    }
+    Ok(())
+}
+
+#[cfg(feature = "pictures")]
+#[test]
+fn names_stay_text_in_drawings() -> cibp::Result<()> {
+    let mut rng = StdRng::seed_from_u64(7);
+    let (rows, names) =
+        (children(&noise(200, 1, &mut rng), 3, &mut rng), ["<script>", "a\"b\\N", "two\nlines"]);
+    let table = names
+        .iter()
+        .zip(rows.column_iter())
+        .fold(Table::new(), |table, (name, cells)| table.numbers(*name, cells.iter().copied()));
+    let outline = fitted(&Dataset::from_table(&table)?, &mut rng)?.outline()?;
+    assert!(outline.to_svg().contains("&lt;script&gt;") && !outline.to_svg().contains("<script"));
+    assert!(outline.to_dot().contains(r#"[label="a\"b\\N"]"#) && outline.to_string().contains(r"two\nlines"));
+    Ok(())
+}
