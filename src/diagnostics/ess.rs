@@ -1,8 +1,6 @@
 //! R-hat and effective sample size of chains of equal length, laid end to end in one slice.
 
-use rustfft::algorithm::Radix4;
-use rustfft::num_complex::Complex;
-use rustfft::{Fft, FftDirection};
+use nalgebra::Complex;
 
 pub(super) fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
@@ -65,17 +63,38 @@ pub(super) fn effective_size(draws: &[f64], length: usize) -> f64 {
 fn mean_autocovariances(draws: &[f64], length: usize) -> Vec<f64> {
     // Padding keeps the end of a chain from wrapping round to its start.
     let padded = (2 * length).next_power_of_two();
-    let transform = Radix4::new(padded, FftDirection::Forward);
+    let root = |at: usize| (-std::f64::consts::TAU * at as f64 / padded as f64).sin_cos();
+    let roots: Vec<_> = (0..padded / 2).map(root).map(|(sine, cosine)| Complex::new(cosine, sine)).collect();
     let mut power = vec![Complex::from(0.0); padded];
     for chain in draws.chunks(length) {
         let centre = mean(chain);
         let mut spectrum: Vec<Complex<f64>> = chain.iter().map(|draw| Complex::from(draw - centre)).collect();
         spectrum.resize(padded, Complex::from(0.0));
-        transform.process(&mut spectrum);
+        fourier_transform(&mut spectrum, &roots);
         power.iter_mut().zip(&spectrum).for_each(|(sum, term)| sum.re += term.norm_sqr());
     }
     // The power is real and symmetric, so the forward transform also inverts it.
-    transform.process(&mut power);
+    fourier_transform(&mut power, &roots);
     let scale = padded as f64 * draws.len() as f64;
     power[..length].iter().map(|term| term.re / scale).collect()
+}
+
+/// Radix 2, in place. The length is a power of two, and `roots` are the first half of that many roots of unity.
+fn fourier_transform(values: &mut [Complex<f64>], roots: &[Complex<f64>]) {
+    let bits = values.len().ilog2();
+    for at in 0..values.len() {
+        let reversed = at.reverse_bits() >> (usize::BITS - bits);
+        if at < reversed {
+            values.swap(at, reversed);
+        }
+    }
+    for half in (0..bits).map(|stage| 1 << stage) {
+        for (evens, odds) in values.chunks_mut(2 * half).map(|block| block.split_at_mut(half)) {
+            for ((even, odd), root) in
+                evens.iter_mut().zip(odds).zip(roots.iter().step_by(roots.len() / half))
+            {
+                (*even, *odd) = (*even + root * *odd, *even - root * *odd);
+            }
+        }
+    }
 }

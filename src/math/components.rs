@@ -1,10 +1,10 @@
 //! Principal components, rotated to be sparse.
 
 use faer::linalg::matmul::matmul;
-use faer::linalg::solvers::DenseSolveCore;
-use faer::{Accum, Mat, MatRef, Par, Side};
+use faer::{Accum, Mat, MatRef, Par};
 use rand::Rng;
 
+use super::decompositions::{eigen, inverse_diagonal, orthonormalise, singular_vectors};
 use super::{draw, parallel, slices};
 
 /// Components are found from at most this many evenly spaced rows.
@@ -52,8 +52,7 @@ impl Centred {
         let mut covariances = product(self.columns.transpose(), self.columns.as_ref());
         let ridge = NOISE_FLOOR * slices::mean(&self.variances);
         (0..columns).for_each(|column| covariances[(column, column)] += ridge);
-        let precisions = covariances.llt(Side::Lower).ok()?.inverse();
-        let factors: Vec<f64> = (0..columns).map(|column| precisions[(column, column)].sqrt()).collect();
+        let factors: Vec<f64> = inverse_diagonal(covariances)?.into_iter().map(f64::sqrt).collect();
         for ((mut column, variance), &factor) in
             self.columns.col_iter_mut().zip(&mut self.variances).zip(&factors)
         {
@@ -70,15 +69,15 @@ impl Centred {
         let tried = (most + OVERSAMPLING).min(columns).min(rows);
         let mut range = Mat::from_fn(columns, tried, |_, _| draw::normal(rng));
         for _ in 0..POWER_ITERATIONS {
-            range = product(data.transpose(), product(data, range.as_ref()).as_ref()).qr().compute_thin_Q();
+            range = orthonormalise(product(data.transpose(), product(data, range.as_ref()).as_ref()));
         }
         let scores = product(data, range.as_ref());
-        let eigen = product(scores.transpose(), scores.as_ref()).self_adjoint_eigen(Side::Lower).ok()?;
-        let variances: Vec<f64> = eigen.S().column_vector().iter().rev().copied().collect();
+        let (values, vectors) = eigen(product(scores.transpose(), scores.as_ref()).as_ref())?;
+        let variances: Vec<f64> = values.column_vector().iter().rev().copied().collect();
 
         let kept = self.count_above_noise(&variances[..most.min(tried)], margin);
         let (basis, mut leftovers) =
-            (product(range.as_ref(), eigen.U().reverse_cols().subcols(0, kept)), self.variances.clone());
+            (product(range.as_ref(), vectors.reverse_cols().subcols(0, kept)), self.variances.clone());
         for (direction, variance) in basis.col_iter().zip(variances) {
             leftovers
                 .iter_mut()
@@ -109,8 +108,8 @@ pub(crate) fn varimax(mut basis: Mat<f64>) -> Option<Mat<f64>> {
         let gradient = Mat::from_fn(basis.nrows(), basis.ncols(), |row, column| {
             basis[(row, column)] * (basis[(row, column)].powi(2) - mean_square)
         });
-        let svd = product(basis.transpose(), gradient.as_ref()).thin_svd().ok()?;
-        basis = product(basis.as_ref(), product(svd.U(), svd.V().transpose()).as_ref());
+        let [left, right] = singular_vectors(product(basis.transpose(), gradient.as_ref()).as_ref())?;
+        basis = product(basis.as_ref(), product(left.as_ref(), right.transpose()).as_ref());
     }
     Some(basis)
 }

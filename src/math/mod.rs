@@ -2,6 +2,7 @@
 
 pub(crate) mod clock;
 pub(crate) mod components;
+mod decompositions;
 pub(crate) mod dependence;
 pub(crate) mod draw;
 pub(crate) mod gaussian;

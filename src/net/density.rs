@@ -101,6 +101,7 @@ impl NetState {
         layers
             .map(|layer| prior.ln_layer(layer, self.width(layer), self.counts.of_parents(layer)))
             .sum::<f64>()
+            + self.ln_affinity()
             + self.ln_activations()
     }
 

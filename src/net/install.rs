@@ -17,12 +17,17 @@ const DRAW_EDGE_BUDGET: usize = 20_000_000;
 impl NetState {
     pub(super) fn start(&mut self, given: Option<Vec<Vec<UnitParameters>>>, rng: &mut dyn Rng) -> Result<()> {
         let plain = UnitParameters::new(0.0, 1f64.clamp(self.precision_bounds.0, self.precision_bounds.1));
-        let layers = given.unwrap_or_else(|| match self.model.prior().fixed_structure() {
+        let (prior, visible) = (self.model.prior(), self.data.schema.visible_units());
+        let required = prior
+            .affinity()
+            .map(|own| Structure::from_matrices(visible, [own.start(visible)?]))
+            .transpose()?;
+        let layers = given.unwrap_or_else(|| match prior.fixed_structure().or(required.as_ref()) {
             Some(structure) => {
                 let small_weights = LayerPriors { weight_precision: 16.0, ..LayerPriors::default() };
                 with_parameters(structure, |_, _| plain.clone(), |_, rng| small_weights.draw_weight(rng), rng)
             }
-            None => vec![vec![plain; self.data.schema.visible_units()]],
+            None => vec![vec![plain; visible]],
         });
         let mut states = simulate(&layers, 1, self.model.activations(), self.rows(), rng.next_u64())?;
         states[0] = self.start_visible_states(rng);
@@ -118,6 +123,7 @@ impl NetState {
     /// Checks these units and states and takes them on, under hyperparameters that are already open.
     pub(super) fn install(&mut self, layers: Vec<Vec<UnitParameters>>, states: Vec<Vec<f64>>) -> Result<()> {
         let (counts, edges) = self.check_units(&layers.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
+        self.check_affinity(&layers)?;
         check::length("layers of states", states.len(), layers.len())?;
         let (rows, mut next_id) = (self.rows(), self.next_id);
         let (mut stored, keeps_visible) = (Vec::new(), states[0].is_empty() && !self.layers.is_empty());

@@ -1,5 +1,6 @@
 //! The belief net: its parameters, its states, its density and the edits that keep it valid.
 
+mod affinity;
 mod builder;
 mod cells;
 mod change;
@@ -29,6 +30,7 @@ mod undo;
 mod units;
 mod weights;
 
+pub(crate) use affinity::AffinityScan;
 pub use builder::Builder;
 pub(crate) use builder::adaptive_model;
 pub use edit::{Edit, NewUnit};

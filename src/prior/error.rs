@@ -51,6 +51,9 @@ pub enum PriorError {
     /// A dense matrix or a calculation would be too large.
     #[error("{size} {what} are past the limit of {limit}")]
     TooLarge { what: &'static str, size: usize, limit: usize },
+    /// The prior's [affinity](super::Affinity) rules a structure out, or rejected a forward draw.
+    #[error("the prior does not allow these edges into the visible units")]
+    ForbiddenStructure,
     /// A prior's methods [disagree](super::check_consistency).
     #[error(
         "for {width} units of layer {layer} whose parents have {children:?} children, the prior's ln_layer is \
@@ -78,6 +81,7 @@ impl PriorError {
                 | Self::TooWide { .. }
                 | Self::TooManyEdges { .. }
                 | Self::TooManyCustomers { .. }
+                | Self::ForbiddenStructure
                 | Self::TooLarge { .. }
                 | Self::HyperparameterBound { .. }
         )

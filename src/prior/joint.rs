@@ -66,7 +66,15 @@ pub fn draw_structure(
             ibp.draw_columns((children, parents), (&mut edges, limits), rng)
         }
     });
-    Structure::from_matrices(visible, matrices.collect::<Result<Vec<_>, _>>()?)
+    let mut matrices = matrices.collect::<Result<Vec<_>, _>>()?;
+    if let Some(affinity) = prior.affinity() {
+        affinity.start(visible)?;
+        matrices.resize(matrices.len().max(1), BinaryMatrix::new(visible));
+        let drawn = affinity.redraw(std::mem::take(&mut matrices[0]), rng);
+        matrices[0] = drawn.ok_or(PriorError::ForbiddenStructure)?;
+        limits.check(0, 0, matrices.iter().map(BinaryMatrix::count_ones).sum())?;
+    }
+    Structure::from_matrices(visible, matrices)
 }
 
 /// A layer of a draw in progress.
@@ -144,6 +152,9 @@ impl Structure {
             }
         };
         let ln_symmetry: f64 = self.matrices().iter().map(|matrix| matrix.ln_symmetry(labelling)).sum();
-        (0..=self.depth()).map(ln_layer).sum::<f64>() - ln_symmetry
+        let none = BinaryMatrix::new(self.width(0));
+        let ln_affinity =
+            prior.affinity().map_or(0.0, |own| own.ln_factor(self.matrices().first().unwrap_or(&none)));
+        (0..=self.depth()).map(ln_layer).sum::<f64>() + ln_affinity - ln_symmetry
     }
 }

@@ -51,7 +51,7 @@ impl BinaryMatrix {
         Self::from_sorted_columns(rows, Vec::new())
     }
 
-    pub(super) fn from_sorted_columns(rows: usize, columns: Vec<Vec<usize>>) -> Self {
+    pub(crate) fn from_sorted_columns(rows: usize, columns: Vec<Vec<usize>>) -> Self {
         Self { rows, columns }
     }
 
@@ -150,13 +150,19 @@ impl BinaryMatrix {
     pub fn set(&mut self, row: usize, column: usize, value: bool) -> Result<(), PriorError> {
         check_index("row", row, self.rows)?;
         check_index("column", column, self.ncols())?;
-        let rows = &mut self.columns[column];
-        match (rows.binary_search(&row), value) {
-            (Err(place), true) => rows.insert(place, row),
-            (Ok(place), false) => drop(rows.remove(place)),
-            _ => {}
+        if self.get(row, column) != value {
+            self.flip(row, column);
         }
         Ok(())
+    }
+
+    /// Turns an entry within the matrix, and says whether it was one.
+    pub(crate) fn flip(&mut self, row: usize, column: usize) -> bool {
+        let rows = &mut self.columns[column];
+        rows.binary_search(&row)
+            .map(|place| rows.remove(place))
+            .map_err(|place| rows.insert(place, row))
+            .is_ok()
     }
 
     /// Appends a column with ones in these rows.

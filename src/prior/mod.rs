@@ -7,11 +7,13 @@
 //! | [`IbpStack`] | a [`Structure`] | up to a set number, of unbounded width |
 //! | [`CascadingIbp`] | a [`Structure`] | any number, of unbounded width |
 //! | [`FixedStructure`] | a [`Structure`] | as given |
+//! | [`Tilted`] | a [`Structure`] | those of another prior, with required, forbidden or favoured edges |
 //!
 //! Each drives a net through [`StructurePrior`]. The first two are also a [`MatrixPrior`], which has
 //! their draws, probabilities and moments, and the steps for an MCMC loop of your own. [`StickBreaking`]
 //! builds the IBP from explicit weights.
 
+mod affinity;
 pub mod cascade;
 mod consistency;
 mod counts;
@@ -35,6 +37,7 @@ mod structure_prior;
 mod urn;
 mod widths;
 
+pub use affinity::{Affinity, DistanceDependence, EdgePattern, Tilted};
 #[doc(inline)]
 pub use cascade::CascadingIbp;
 pub use consistency::check_consistency;

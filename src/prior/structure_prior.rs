@@ -4,10 +4,10 @@ use std::fmt::Debug;
 
 use rand::{Rng, RngExt};
 
-use super::{ChildCounts, Ibp, PriorError, Structure};
+use super::{Affinity, ChildCounts, Ibp, PriorError, Structure};
 use crate::math::draw;
 
-/// A prior over layered structures, exchangeable in the units of each layer.
+/// A prior over layered structures, exchangeable in the units of each layer but for any [`affinity`](Self::affinity).
 ///
 /// Layer 0 is visible. The `width` units of `layer` are the customers, and their parents in
 /// `layer + 1` are the dishes. Every hidden unit has a child. The prior owns its hyperparameters:
@@ -95,6 +95,12 @@ pub trait StructurePrior: Debug + Send + Sync + 'static {
     /// The IBP that the edges above an open `layer` follow, if they follow one. It is only a shortcut:
     /// a forward draw then takes time linear in edges, instead of seating unit after unit.
     fn as_ibp(&self, _layer: usize) -> Option<&Ibp> {
+        None
+    }
+
+    /// A further factor that knows which visible units the edges join. All the methods above leave it out.
+    /// [`Tilted`](super::Tilted) adds one to any prior.
+    fn affinity(&self) -> Option<&dyn Affinity> {
         None
     }
 

@@ -8,7 +8,7 @@ use super::{Report, Sampler};
 use crate::error::{Error, Result, check};
 use crate::math::parallel::{self, Scratch, Stream, refill};
 use crate::math::slices::add_scaled;
-use crate::net::{Link, NetState, Parts, Regressions, UnitParameters};
+use crate::net::{AffinityScan, Link, NetState, Parts, Regressions, UnitParameters};
 
 /// Children whose dense rows of weights are held at once.
 const BATCH: usize = 256;
@@ -138,6 +138,8 @@ impl Buffers {
         self.parents.shuffle(rng);
 
         let (seed, can_fill_up) = (rng.next_u64(), units.len() * counts.len() > most_edges);
+        let affinity = layer.prior.affinity().filter(|_| layer.layer == 0);
+        let mut affinity = affinity.map(|affinity| AffinityScan::new(affinity, units, counts.len()));
         let mut report = Report::default();
         for batch in self.order.chunks(BATCH) {
             self.children.resize_with(self.children.len().max(batch.len()), Child::empty);
@@ -149,8 +151,9 @@ impl Buffers {
             let cost = 6 * pairs
                 + children.iter().map(|child| child.unit.parents.len()).sum::<usize>()
                     * (20 + counts.len() / 6);
-            // The limit on edges ties all pairs together, if it can be reached.
-            let groups = if pairs >= GROUPED_PAIRS && !can_fill_up { GROUPS } else { 1 };
+            // The limit on edges ties all pairs together, if it can be reached. So does an affinity.
+            let groups =
+                if pairs >= GROUPED_PAIRS && !can_fill_up && affinity.is_none() { GROUPS } else { 1 };
             let (children_each, parents_each) = (batch.len().div_ceil(groups), counts.len().div_ceil(groups));
             let rounds = counts.len().div_ceil(parents_each).max(batch.len().div_ceil(children_each));
 
@@ -168,9 +171,16 @@ impl Buffers {
                 let rotated = padded(late.chunks_mut(children_each), rounds - round)
                     .chain(early.chunks_mut(children_each).map(Some));
                 let jobs = rotated.zip(shares).filter_map(|(group, parents)| group.zip(parents));
-                parallel::each(jobs, cost / rounds, |(group, parents)| {
-                    group.iter_mut().fold(room, |room, child| child.visit(layer, parents, &self.odds, room));
-                });
+                let visit = |(group, parents): (&mut [Child], &mut [_]),
+                             mut affinity: Option<&mut AffinityScan<'_>>| {
+                    group.iter_mut().fold(room, |room, child| {
+                        child.visit(layer, parents, &self.odds, affinity.as_deref_mut(), room)
+                    });
+                };
+                match &mut affinity {
+                    Some(affinity) => jobs.for_each(|job| visit(job, Some(affinity))),
+                    None => parallel::each(jobs, cost / rounds, |job| visit(job, None)),
+                }
             }
             parallel::each(children.chunks_mut(children_each), 2 * pairs, |group| {
                 group.iter_mut().for_each(|child| child.close(layer))
@@ -215,6 +225,7 @@ impl Child {
         layer: &Regressions<'_>,
         parents: &mut [(usize, usize)],
         prior_odds: &[f64],
+        mut affinity: Option<&mut AffinityScan<'_>>,
         mut room: usize,
     ) -> usize {
         let regression = Regression::new(layer, self.index, &self.unit);
@@ -231,7 +242,14 @@ impl Child {
                 self.pulls[*parent],
                 self.offset,
             );
-            let (odds, uniform) = (prior_odds[others], self.rng.random::<f64>());
+            let (mut odds, uniform) = (prior_odds[others], self.rng.random::<f64>());
+            if let Some(affinity) = affinity.as_deref_mut().filter(|_| others > 0) {
+                let ln_odds = affinity.ln_odds(self.index, *parent);
+                if !ln_odds.is_finite() {
+                    continue;
+                }
+                odds *= ln_odds.exp();
+            }
             // Most pairs have little evidence, and a bound of e² on its factor settles them with no exp or root.
             let is_hopeless = linear * linear < 4.0 * precision
                 && uniform * uniform * precision > 55.0 * odds * odds * prior_precision;
@@ -252,6 +270,9 @@ impl Child {
             let change = new.unwrap_or(0.0) - old.unwrap_or(0.0);
             add_scaled(&mut self.pulls, -change, layer.moments.gram(*parent));
             self.offset -= change * layer.moments.parent_means[*parent];
+            if let Some(affinity) = affinity.as_deref_mut().filter(|_| new.is_some() != old.is_some()) {
+                affinity.flip(self.index, *parent);
+            }
             self.weights[*parent] = new;
             room = room + *count - others - usize::from(new.is_some());
             *count = others + usize::from(new.is_some());

@@ -10,6 +10,7 @@
 #[macro_use]
 mod forms;
 
+mod affinities;
 mod calibration;
 mod cases;
 mod censoring;

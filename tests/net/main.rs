@@ -4,6 +4,7 @@ mod anomalies;
 mod censoring;
 mod columns;
 mod comparison;
+mod confirmatory;
 mod coverage;
 mod densities;
 mod fits;

@@ -3,6 +3,7 @@
 //! Every test is seeded. Each statistical check has a false-alarm rate of about 1e-6, and there are
 //! fewer than 200, so a new random stream fails a correct library about once in 5,000 times at most.
 
+mod affinities;
 mod cascades;
 mod consistency;
 mod draws;

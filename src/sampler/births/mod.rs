@@ -83,10 +83,12 @@ fn birth_from_prior(net: &mut NetState, layer: usize, rng: &mut dyn Rng) -> Resu
         return Ok(false);
     }
     let ln_odds = ln_structure_ratio(net, layer, net.width(layer + 1), net.singletons(layer).count() + 1);
-    let (before, weight) = (net.ln_unit_likelihood(child)?, net.weight_prior(layer).draw(rng));
+    let (before, weight) =
+        (net.ln_unit_likelihood(child)? + net.ln_affinity(), net.weight_prior(layer).draw(rng));
     let mut edit = net.edit();
     edit.add_parent_from_prior(child, weight, rng)?;
-    let accepted = draw::accepts(ln_odds + edit.ln_unit_likelihood(child)? - before, rng);
+    let accepted =
+        draw::accepts(ln_odds + edit.ln_unit_likelihood(child)? + edit.ln_affinity() - before, rng);
     Ok(commit_if(accepted, edit))
 }
 
@@ -98,9 +100,9 @@ fn death_to_prior(net: &mut NetState, layer: usize, rng: &mut dyn Rng) -> Result
         return Ok(false);
     };
     let ln_odds = ln_structure_ratio(net, layer, net.width(layer + 1) - 1, singletons);
-    let (before, mut edit) = (net.ln_unit_likelihood(child)?, net.edit());
+    let (before, mut edit) = (net.ln_unit_likelihood(child)? + net.ln_affinity(), net.edit());
     let accepted = try_remove(&mut edit, parent)?
-        && draw::accepts(edit.ln_unit_likelihood(child)? - before - ln_odds, rng);
+        && draw::accepts(edit.ln_unit_likelihood(child)? + edit.ln_affinity() - before - ln_odds, rng);
     Ok(commit_if(accepted, edit))
 }
 

@@ -46,6 +46,7 @@ impl Splitter {
             return Ok(false);
         }
 
+        let ln_odds = ln_odds - edit.ln_affinity();
         let unit = Origin::of(&edit, layer + 1, brood).draw(&mut edit, anchor, rng)?;
         self.family.load(&edit, unit)?;
         let output = self.family.output_moments(&edit, &self.family.unchanged())?;
@@ -71,6 +72,7 @@ impl Splitter {
         self.family.load(&edit, unit)?;
         let (family, seed) = (&self.family, rng.next_u64());
         ln_ratio += ln_structure_ratio(&edit, family, brood)?
+            + edit.ln_affinity()
             + family.ln_evidence(&edit, &family.unchanged(), seed)?;
         let accepted = draw::accepts(ln_ratio, rng);
         if accepted {
@@ -99,14 +101,16 @@ impl Splitter {
         if !output.varies() {
             return Ok(None);
         }
-        let mut ln_ratio =
-            ln_structure_ratio(net, &self.family, brood)? + self.family.ln_present_evidence(net)?;
+        let mut ln_ratio = ln_structure_ratio(net, &self.family, brood)?
+            + net.ln_affinity()
+            + self.family.ln_present_evidence(net)?;
         for link in self.family.children() {
             ln_ratio += ln_child(net, Unit::new(layer, link.unit))?;
         }
         if !try_remove(edit, unit)? {
             return Ok(None);
         }
+        ln_ratio -= edit.ln_affinity();
         self.others.clear();
         for &Link { unit, weight } in self.family.children() {
             let child = Unit::new(layer, unit);

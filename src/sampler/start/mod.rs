@@ -106,7 +106,7 @@ impl WideStart {
     /// The most units that the layer above `layer` may be given.
     fn room(self, net: &NetState, layer: usize, width: usize, edges: usize) -> usize {
         let (prior, limits) = (net.structure_prior(), net.limits());
-        if layer >= limits.depth || !prior.allows_parents(layer) {
+        if layer >= limits.depth || !prior.allows_parents(layer) || prior.affinity().is_some() {
             return 0;
         }
         let most = self.widest.min(limits.width).min((limits.edges - edges) / width);
