@@ -41,29 +41,46 @@
 //!
 //! The manual is in the repository's `docs` folder.
 
+#[cfg(feature = "net")]
 mod error;
 mod math;
 #[cfg(feature = "serde")]
+#[cfg_attr(not(feature = "net"), allow(dead_code, reason = "the priors have no versioned fields"))]
 mod saved;
 
+#[cfg(feature = "net")]
 pub mod comparison;
+#[cfg(feature = "net")]
 pub mod data;
+#[cfg(feature = "net")]
 pub mod diagnostics;
+#[cfg(feature = "net")]
 pub mod fit;
+#[cfg(feature = "net")]
 pub mod io;
+#[cfg(feature = "net")]
 pub mod net;
+#[cfg(feature = "net")]
 pub mod outline;
+#[cfg(feature = "net")]
 pub mod pooling;
+#[cfg(feature = "net")]
 pub mod posterior;
 pub mod prior;
+#[cfg(feature = "net")]
 pub mod sampler;
+#[cfg(feature = "net")]
 pub mod unit;
 
+#[cfg(feature = "net")]
 pub use error::{Compared, EditFault, Error, Result};
+#[cfg(feature = "net")]
 #[doc(inline)]
 pub use net::DeepBeliefNet;
+#[cfg(feature = "net")]
 #[doc(inline)]
 pub use sampler::Sampler;
+#[cfg(feature = "net")]
 #[doc(inline)]
 pub use unit::UnitActivation;
 pub use {nalgebra, rand};
@@ -75,13 +92,16 @@ pub mod prelude {
     pub use rand::rngs::StdRng;
     pub use rand::{Rng, RngExt, SeedableRng};
 
-    pub use crate::data::{ColumnKind, ColumnSpec, Dataset, Table};
-    pub use crate::fit::Fit;
-    pub use crate::net::{DeepBeliefNet, NetState, Parts, Unit};
-    pub use crate::posterior::Posterior;
     pub use crate::prior::{CascadingIbp, Ibp, MatrixPrior};
-    pub use crate::sampler::{Report, Sampler, Sweep};
-    pub use crate::unit::{Activation, Identity, Rectified, Sigmoid, SoftRectified, Step, UnitActivation};
+    #[cfg(feature = "net")]
+    pub use crate::{
+        data::{ColumnKind, ColumnSpec, Dataset, Table},
+        fit::Fit,
+        net::{DeepBeliefNet, NetState, Parts, Unit},
+        posterior::Posterior,
+        sampler::{Report, Sampler, Sweep},
+        unit::{Activation, Identity, Rectified, Sigmoid, SoftRectified, Step, UnitActivation},
+    };
 }
 
 /// Compiles and runs the code in the README and the manual.

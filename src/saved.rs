@@ -8,7 +8,10 @@ use std::cell::Cell;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+#[cfg(feature = "net")]
 use crate::error::Error;
+#[cfg(not(feature = "net"))]
+use crate::prior::PriorError as Error;
 
 thread_local!(static REFUSAL: Cell<Option<Error>> = const { Cell::new(None) });
 

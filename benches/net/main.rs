@@ -95,6 +95,12 @@ fn kernels(criterion: &mut Criterion, group: &str, net: &DeepBeliefNet) {
     time_steps(criterion, group, "parameters, with cached products", 1, net, Parameters::default());
     time_steps(criterion, group, "hyperparameters", 1, net, Hyperparameters);
     time(criterion, group, "joint density", 1, |_| net.ln_joint());
+    let mut flat = net.flat_density().unwrap();
+    let (position, mut gradient) = (flat.position(), vec![0.0; flat.dimension()]);
+    time(criterion, group, "flat density", 1, |_| flat.ln_density(&position).unwrap());
+    time(criterion, group, "flat density and gradient", 1, |_| {
+        flat.ln_density_and_gradient(&position, &mut gradient).unwrap()
+    });
 }
 
 fn queries(criterion: &mut Criterion, group: &str, net: &DeepBeliefNet) {

@@ -78,7 +78,7 @@ impl NetState {
     fn most_edges_spent_on(&self, error: &Error) -> usize {
         let Error::Prior(error) = error else { return 0 };
         match error {
-            PriorError::HyperparameterBound { layer: None | Some(0) } => 0,
+            PriorError::HyperparameterBound { layer: None | Some(0) } | PriorError::ForbiddenStructure => 0,
             PriorError::TooManyEdges { .. } => self.greatest_edge_count(),
             // IBPs draw all their widths before any edge.
             _ if self.model.prior().as_ibp(0).is_some() => self.limits.depth.min(self.limits.edges),
