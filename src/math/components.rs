@@ -4,7 +4,7 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
 use rand::Rng;
 
-use super::decompositions::{eigen, inverse_diagonal, orthonormalise, singular_vectors};
+use super::decompositions::{eigen, inverse, orthonormalise, singular_vectors};
 use super::{draw, parallel, slices};
 
 /// Components are found from at most this many evenly spaced rows.
@@ -52,7 +52,8 @@ impl Centred {
         let mut covariances = product(self.columns.transpose(), self.columns.as_ref());
         let ridge = NOISE_FLOOR * slices::mean(&self.variances);
         (0..columns).for_each(|column| covariances[(column, column)] += ridge);
-        let factors: Vec<f64> = inverse_diagonal(covariances)?.into_iter().map(f64::sqrt).collect();
+        let precisions = inverse(covariances)?;
+        let factors: Vec<f64> = (0..columns).map(|column| precisions[(column, column)].sqrt()).collect();
         for ((mut column, variance), &factor) in
             self.columns.col_iter_mut().zip(&mut self.variances).zip(&factors)
         {

@@ -13,8 +13,8 @@ fn with_stack<T>(size: StackReq, run: impl FnOnce(&mut MemStack) -> T) -> T {
     run(MemStack::new(&mut MemBuffer::new(size)))
 }
 
-/// The diagonal of the inverse of a positive definite matrix. `None` if it is not that.
-pub(crate) fn inverse_diagonal(mut matrix: Mat<f64>) -> Option<Vec<f64>> {
+/// The inverse of a positive definite matrix. `None` if it is not that.
+pub(crate) fn inverse(mut matrix: Mat<f64>) -> Option<Mat<f64>> {
     let (size, mut inverse) = (matrix.nrows(), Mat::zeros(matrix.nrows(), matrix.nrows()));
     with_stack(llt::factor::cholesky_in_place_scratch::<f64>(size, Par::Seq, Default::default()), |stack| {
         llt::factor::cholesky_in_place(
@@ -29,7 +29,7 @@ pub(crate) fn inverse_diagonal(mut matrix: Mat<f64>) -> Option<Vec<f64>> {
     with_stack(llt::inverse::inverse_scratch::<f64>(size, Par::Seq), |stack| {
         llt::inverse::inverse(inverse.as_mut(), matrix.as_ref(), Par::Seq, stack)
     });
-    Some((0..size).map(|at| inverse[(at, at)]).collect())
+    Some(Mat::from_fn(size, size, |a, b| inverse[(a.max(b), a.min(b))]))
 }
 
 /// Orthonormal columns that span those of a matrix with at least as many rows.
@@ -102,8 +102,6 @@ pub(crate) fn singular_vectors(matrix: MatRef<'_, f64>) -> Option<[Mat<f64>; 2]>
 
 #[cfg(test)]
 mod tests {
-    use faer::linalg::solvers::DenseSolveCore;
-
     use super::*;
 
     #[test]
@@ -112,9 +110,7 @@ mod tests {
             ((row * row + 7 * column * column + row * column) as f64).sin()
         });
         let gram = tall.transpose() * &tall;
-        let inverse = gram.llt(faer::Side::Lower).unwrap().inverse();
-        let diagonal = inverse_diagonal(gram.clone()).unwrap();
-        assert!((0..40).all(|at| (diagonal[at] / inverse[(at, at)] - 1.0).abs() < 1e-9));
+        assert!((inverse(gram.clone()).unwrap() * &gram - Mat::<f64>::identity(40, 40)).norm_max() < 1e-9);
         assert!((orthonormalise(tall.clone()) - tall.qr().compute_thin_Q()).norm_max() < 1e-12);
         let (values, vectors) = eigen(gram.as_ref()).unwrap();
         assert!((&vectors * values * vectors.transpose() - &gram).norm_max() < 1e-10);

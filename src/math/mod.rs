@@ -5,7 +5,7 @@ pub(crate) mod clock;
 #[cfg(feature = "net")]
 pub(crate) mod components;
 #[cfg(feature = "net")]
-mod decompositions;
+pub(crate) mod decompositions;
 #[cfg(feature = "net")]
 pub(crate) mod dependence;
 #[cfg_attr(not(feature = "net"), allow(dead_code, reason = "the priors need only some draws"))]

@@ -3,13 +3,13 @@
 //! Partial correlations set aside what all nodes share, so that groups show under a general factor
 //! (Golino and Epskamp 2017).
 
-use faer::linalg::solvers::DenseSolveCore;
-use faer::{Mat, Side};
+use faer::Mat;
 use nalgebra::DMatrix;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use super::factors::{Factors, one_factor};
+use crate::math::decompositions;
 use crate::math::parallel::Stream;
 
 /// Each draw takes its ridge from this range, so that the consensus hangs on no one choice. A small ridge finds
@@ -109,7 +109,7 @@ impl Bars {
             let ridge = ridge * f64::from(doublings).exp2();
             let ridged =
                 Mat::from_fn(count, count, |a, b| if a == b { 1.0 + ridge } else { correlations[(a, b)] });
-            ridged.llt(Side::Lower).ok().map(|factor| factor.inverse())
+            decompositions::inverse(ridged)
         });
         let precision = inverse.unwrap_or_else(|| Mat::identity(count, count));
         let is_related: Vec<bool> =

@@ -1,10 +1,11 @@
 //! A few orthonormal functions of each column, whose cross-moments show dependence of nearly any shape.
 
-use faer::{Mat, MatRef, Side};
+use faer::{Mat, MatRef};
 use nalgebra::{DMatrix, SMatrix, SVector};
 
 use crate::data::{Column, Constraint, Schema};
 use crate::math::components::product;
+use crate::math::decompositions::eigen;
 use crate::math::slices::{add_scaled, mean_and_variance};
 
 /// For each column. The first is linear in its state, or for a category the scoring of its levels that the other
@@ -172,10 +173,8 @@ impl Levels {
         let scaled = Mat::from_fn(count, sums.len() / count, |level, function| {
             sums[function * count + level] * per_root(level)
         });
-        let directions = product(scaled.as_ref(), scaled.transpose())
-            .self_adjoint_eigen(Side::Lower)
-            .map(|eigen| eigen.U().to_owned());
-        let directions = directions.unwrap_or_else(|_| Mat::identity(count, count));
+        let directions = eigen(product(scaled.as_ref(), scaled.transpose()).as_ref());
+        let directions = directions.map_or_else(|| Mat::identity(count, count), |(_, vectors)| vectors);
         let term = |level: usize, term: usize| match count.checked_sub(term) {
             _ if term == 0 => 1.0,
             // A direction's sign is arbitrary, so the first level settles it.
