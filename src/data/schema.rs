@@ -107,6 +107,11 @@ impl Schema {
         }
     }
 
+    /// Each visible unit's column.
+    pub(crate) fn owners(&self) -> Vec<usize> {
+        (0..self.columns().len()).flat_map(|column| self.units_of(column).map(move |_| column)).collect()
+    }
+
     /// A matrix in this schema's coding as a table with its names and labels.
     ///
     /// # Errors

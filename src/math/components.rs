@@ -2,7 +2,7 @@
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
-use rand::Rng;
+use rand::{Rng, RngExt};
 
 use super::decompositions::{eigen, inverse, orthonormalise, singular_vectors};
 use super::{draw, parallel, slices};
@@ -13,6 +13,8 @@ const MOST_ROWS: usize = 4_096;
 const OVERSAMPLING: usize = 8;
 const POWER_ITERATIONS: usize = 2;
 const VARIMAX_ITERATIONS: usize = 25;
+/// How far a component must stand above the largest that noise alone would give.
+const NOISE_MARGIN: f64 = 1.1;
 /// The least share of the mean variance that a column is taken to owe to noise.
 const NOISE_FLOOR: f64 = 1e-3;
 
@@ -64,8 +66,9 @@ impl Centred {
         Some(factors)
     }
 
-    /// The principal components that pass `margin` times the largest that noise would give, at most `most` of them. `None` if none does.
-    pub fn components(&self, most: usize, margin: f64, rng: &mut dyn Rng) -> Option<Components> {
+    /// The principal components that stand out from the noise, and on average `surplus` times as many more,
+    /// but at most `most` in all. `None` if none stands out.
+    pub fn components(&self, most: usize, surplus: f64, rng: &mut dyn Rng) -> Option<Components> {
         let (data, (rows, columns)) = (self.columns.as_ref(), self.columns.shape());
         let tried = (most + OVERSAMPLING).min(columns).min(rows);
         let mut range = Mat::from_fn(columns, tried, |_, _| draw::normal(rng));
@@ -76,7 +79,8 @@ impl Centred {
         let (values, vectors) = eigen(product(scores.transpose(), scores.as_ref()).as_ref())?;
         let variances: Vec<f64> = values.column_vector().iter().rev().copied().collect();
 
-        let kept = self.count_above_noise(&variances[..most.min(tried)], margin);
+        let clear = self.count_above_noise(&variances[..most.min(tried)]);
+        let kept = (clear + (surplus * clear as f64 + rng.random::<f64>()) as usize).min(most.min(tried));
         let (basis, mut leftovers) =
             (product(range.as_ref(), vectors.reverse_cols().subcols(0, kept)), self.variances.clone());
         for (direction, variance) in basis.col_iter().zip(variances) {
@@ -89,14 +93,14 @@ impl Centred {
     }
 
     /// The leading variances that each exceed the Marchenko-Pastur edge of all that the earlier ones leave.
-    fn count_above_noise(&self, variances: &[f64], margin: f64) -> usize {
+    fn count_above_noise(&self, variances: &[f64]) -> usize {
         let ((rows, columns), total) = (self.columns.shape(), self.variances.iter().sum::<f64>());
         let mut left = total;
         let stands_out = |&(taken, &variance): &(usize, &f64)| {
             let (rows, columns) = ((rows - taken) as f64, (columns - taken) as f64);
             let edge = (left / columns).max(self.noise) * (1.0 + (columns / rows).sqrt()).powi(2);
             left -= variance;
-            variance > margin * edge && variance > 1e-9 * total
+            variance > NOISE_MARGIN * edge && variance > 1e-9 * total
         };
         variances.iter().enumerate().take_while(stands_out).count()
     }

@@ -71,6 +71,11 @@ impl Mixture {
         (0..cloud.gaps.len()).map(|point| Some(self.responsibilities(cloud, point)?.ln_density)).collect()
     }
 
+    /// In proportion to each cluster's probability, given one point's observed coordinates.
+    pub fn shares(&self, cloud: &Cloud, point: usize) -> Option<Vec<f64>> {
+        Some(self.responsibilities(cloud, point)?.shares)
+    }
+
     /// Draws each point's cluster, and then its missing coordinates.
     pub fn draw_labels(&self, cloud: &mut Cloud, rng: &mut dyn Rng) -> Option<Vec<usize>> {
         let points = 0..cloud.gaps.len();
@@ -89,7 +94,8 @@ impl Mixture {
         points.map(draw_label).collect()
     }
 
-    fn new(means: DMatrix<f64>, counts: &[f64], covariance: DMatrix<f64>) -> Option<Self> {
+    /// With weights in proportion to `counts`. `None` unless the covariance is positive definite.
+    pub fn new(means: DMatrix<f64>, counts: &[f64], covariance: DMatrix<f64>) -> Option<Self> {
         let cholesky = covariance.cholesky()?;
         let ln_scale = -0.5 * (cholesky.ln_determinant() + means.nrows() as f64 * LN_TAU);
         let (precision, total) = (cholesky.inverse(), counts.iter().sum::<f64>());

@@ -5,18 +5,19 @@ use rand::Rng;
 use super::combinators::made_of;
 use super::{
     Births, Edges, HiddenStates, Hyperparameters, KernelStatistics, Measured, Parameters, Phase, Repeated,
-    Report, Ridges, Sampler, Shears, Then, UnitTypes, VisibleStates, WideStart,
+    Report, Ridges, RowJumps, Sampler, Shears, Then, UnitTypes, VisibleStates, WideStart,
 };
 use crate::error::Result;
 use crate::net::{NetState, Parts};
 
 type Pair<A, B> = Then<Measured<A>, Measured<B>>;
-type States =
-    Then<Pair<HiddenStates, VisibleStates>, Repeated<Then<Pair<Ridges, UnitTypes>, Measured<Shears>>>>;
+/// The kernels that the paper lacks.
+type Extras = Then<Pair<RowJumps, Ridges>, Pair<UnitTypes, Shears>>;
+type States = Then<Pair<HiddenStates, VisibleStates>, Repeated<Extras>>;
 type Kernels = Then<Then<States, Pair<Births, Edges>>, Pair<Parameters, Hyperparameters>>;
 
-/// The default sampler: [`HiddenStates`], [`VisibleStates`], [`Ridges`], [`UnitTypes`], [`Shears`], [`Births`], [`Edges`], [`Parameters`]
-/// and [`Hyperparameters`], in that order, each [measured](Sampler::statistics). Its warm-up begins
+/// The default sampler: [`HiddenStates`], [`VisibleStates`], [`RowJumps`], [`Ridges`], [`UnitTypes`], [`Shears`],
+/// [`Births`], [`Edges`], [`Parameters`] and [`Hyperparameters`], in that order, each [measured](Sampler::statistics). Its warm-up begins
 /// with a [`WideStart`].
 #[derive(Debug, Clone)]
 pub struct Sweep {
@@ -55,18 +56,15 @@ impl Sweep {
     fn of(
         start: WideStart,
         hidden: HiddenStates,
-        ridge_steps: usize,
+        extra_steps: usize,
         births: Births,
         parameters: Parameters,
     ) -> Self {
+        let of_rows = RowJumps::default().measured().then(Ridges::default().measured());
+        let extras = of_rows.then(UnitTypes::default().measured().then(Shears::default().measured()));
         // States and units move first, so that one set of Gram matrices serves the rest.
-        let states = hidden.measured().then(VisibleStates::default().measured()).then(
-            Ridges::default()
-                .measured()
-                .then(UnitTypes::default().measured())
-                .then(Shears::default().measured())
-                .repeated(ridge_steps),
-        );
+        let states =
+            hidden.measured().then(VisibleStates::default().measured()).then(extras.repeated(extra_steps));
         let structure = births.measured().then(Edges::default().measured());
         Self {
             start,

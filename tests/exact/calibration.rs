@@ -4,6 +4,7 @@
 //! the sampler cannot reach some part of the posterior.
 
 use cibp::diagnostics::GewekeScores;
+use cibp::net::Builder;
 use cibp::prelude::*;
 use rayon::prelude::*;
 use statrs::distribution::{ChiSquared, ContinuousCDF};
@@ -15,6 +16,7 @@ const DRAWS: usize = 4;
 /// Before the first draw and between draws: enough that they are nearly independent.
 const SWEEPS: usize = 120;
 
+type Model = fn(Dataset) -> Builder;
 type Quantity = (&'static str, fn(&NetState) -> f64);
 
 const QUANTITIES: [Quantity; 10] = [
@@ -31,9 +33,9 @@ const QUANTITIES: [Quantity; 10] = [
 ];
 
 /// The truth's rank in each quantity, with ties broken at random.
-fn ranks(rng: &mut StdRng) -> cibp::Result<Vec<usize>> {
+fn ranks(model: Model, rng: &mut StdRng) -> cibp::Result<Vec<usize>> {
     let limits = limits(3, 6, 100);
-    let truth = sized(5, 3).limits(limits).draw_from_prior(rng)?;
+    let truth = model(exact_cells(5, 3)).limits(limits).draw_from_prior(rng)?;
     let mut net = model(truth.data().clone()).limits(limits).build(rng)?;
     let read = |net: &NetState, rng: &mut StdRng| QUANTITIES.map(|(_, value)| (value(net), rng.next_u64()));
     let (truth, mut ranks) = (read(&truth, rng), vec![0; QUANTITIES.len()]);
@@ -48,9 +50,10 @@ fn ranks(rng: &mut StdRng) -> cibp::Result<Vec<usize>> {
 }
 
 /// A χ² test for each quantity. Together they have a Geweke test's false-alarm rate, 1e-4.
-fn check_ranks(effort: usize, rng: &mut StdRng) -> cibp::Result<()> {
+fn check_ranks(model: Model, effort: usize, rng: &mut StdRng) -> cibp::Result<()> {
     let generators: Vec<StdRng> = (0..effort * DATA_SETS).map(|_| StdRng::from_rng(rng)).collect();
-    let all = generators.into_par_iter().map(|mut rng| ranks(&mut rng)).collect::<cibp::Result<Vec<_>>>()?;
+    let all =
+        generators.into_par_iter().map(|mut rng| ranks(model, &mut rng)).collect::<cibp::Result<Vec<_>>>()?;
     let expected = all.len() as f64 / (DRAWS + 1) as f64;
     for (index, (name, _)) in QUANTITIES.into_iter().enumerate() {
         let mut counts = [0.0; DRAWS + 1];
@@ -63,4 +66,9 @@ fn check_ranks(effort: usize, rng: &mut StdRng) -> cibp::Result<()> {
     Ok(())
 }
 
-quick_and_long!(ranks_are_uniform, check_ranks);
+quick_and_long!(ranks_are_uniform, |effort, rng| check_ranks(model, effort, rng));
+quick_and_long!(ranks_of_the_default_fit_are_uniform, |effort, rng| check_ranks(
+    Fit::default_model,
+    effort,
+    rng
+));

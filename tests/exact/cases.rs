@@ -6,7 +6,8 @@ use cibp::net::{Hyper, Hyperpriors, TiedPrior};
 use cibp::prelude::*;
 use cibp::prior::{BetaBernoulli, IbpStack, Limits};
 use cibp::sampler::{
-    Births, Edges, HiddenStates, Hyperparameters, Parameters, Ridges, Shears, UnitTypes, VisibleStates,
+    Births, Edges, HiddenStates, Hyperparameters, Parameters, Ridges, RowJumps, Shears, UnitTypes,
+    VisibleStates,
 };
 use cibp::unit::{Activation, Identity, SoftRectified, Step};
 use rand_distr::Gamma;
@@ -31,6 +32,8 @@ geweke_tests! {
     passed == true;
     guided_states: 5_000, on(small()), HiddenStates::default();
     guided_states_in_five_passes: 2_000, on(small()).steps(2), HiddenStates::default().passes(5);
+    carried_states: 4_000, on(adaptive(steep(sized(3, 2).prior(dense(&[2, 5, 2, 1]))))), HiddenStates::carrying();
+    carried_states_over_a_summed_out_layer: 3_000, on(adaptive(steep(sized(3, 5).prior(dense(&[5, 3, 2]))))), HiddenStates::carrying();
     single_try_states: 4_000, on(small()), HiddenStates::multiple_try(1).unwrap();
     multiple_try_states: 4_000, on(small()), HiddenStates::multiple_try(5).unwrap();
     slice_states: 4_000, on(small()), HiddenStates::slice();
@@ -49,6 +52,9 @@ geweke_tests! {
     lifts: 3_000, on(linear(sized(4, 3))).steps(10), Shears::lifts().repeated(12);
     shears_from_curved_units: 3_000, on(adaptive(sized(8, 3).prior(well_connected()))).steps(10), Shears::default().repeated(12);
     shears_at_their_limits: 3_000, on(linear(sized(4, 3)).limits(limits(2, 3, 7)).precision_bounds(0.5, 8.0)).steps(10), Shears::default().repeated(8);
+    row_jumps: 3_000, on(adaptive(gappy(4, 3).prior(dense(&[3, 4, 2, 1])))).steps(3), RowJumps::everywhere();
+    sparse_row_jumps: 3_000, on(adaptive(mixed(4).prior(well_connected()))).steps(3), RowJumps::everywhere();
+    tempered_row_jumps: 2_000, on(adaptive(open_cells().prior(dense(&[4, 3, 1])))).prepare(temper).steps(3), RowJumps::everywhere();
     heavy_tailed_edges: 6_000, on(adaptive(sized(3, 4))), Edges::default();
     heavy_tailed_parameters: 6_000, on(adaptive(small())), Parameters::default();
     heavy_tailed_parameters_in_turn: 4_000, on(adaptive(small())), Parameters::one_at_a_time();
@@ -156,6 +162,7 @@ geweke_tests! {
     // Rows move in blocks of 16 and jobs of 32; births take them 256 at a time; products, in panels of 512.
     several_blocks_of_rows: 1_500, on(mixed(37)), Sweep::default();
     several_jobs_of_rows: 600, on(sized(270, 2)), Births::default();
+    several_chunks_of_jumps: 400, on(adaptive(gappy(270, 2).prior(dense(&[2, 3, 1])))).steps(2), RowJumps::everywhere();
     several_jobs_of_ridge_rows: 200, on(sized(4_200, 2)).steps(5), Ridges::default();
     panelled_moments: 300, on(sized(1_030, 3)).steps(3), Edges::default().then(Parameters::default());
     // With under a quarter of the possible edges, products are taken edge by edge.

@@ -39,6 +39,11 @@ pub fn columns(rows: usize, specs: &[ColumnSpec], gaps: bool) -> Builder {
     model(Dataset::from_matrix_with(cells, |column| Some(specs[column].clone())).unwrap())
 }
 
+/// Exact cells, of which every fourth is missing.
+pub fn gappy(rows: usize, count: usize) -> Builder {
+    columns(rows, &vec![ColumnSpec::raw(); count], true)
+}
+
 pub fn all_of(spec: ColumnSpec) -> Builder {
     columns(3, &[spec.clone(), spec], false)
 }
@@ -183,4 +188,9 @@ pub fn well_connected() -> CascadingIbp {
 
 pub fn linear(model: Builder) -> Builder<CascadingIbp, Identity> {
     model.prior(well_connected()).activation(Identity)
+}
+
+/// With weights so large that most hidden units are pinned by their children.
+pub fn steep<P: StructurePrior>(model: Builder<P>) -> Builder<P> {
+    model.hyperpriors(Hyperpriors::default().fix(Hyper::WeightPrecision, 0.3))
 }

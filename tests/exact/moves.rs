@@ -3,8 +3,8 @@
 use cibp::net::UnitId;
 use cibp::prelude::*;
 use cibp::sampler::{
-    Births, Edges, HiddenStates, Hyperparameters, Parameters, Ridges, Shears, UnitTypes, VisibleStates,
-    WideStart,
+    Births, Edges, HiddenStates, Hyperparameters, Parameters, Ridges, RowJumps, Shears, UnitTypes,
+    VisibleStates, WideStart,
 };
 
 use crate::models::*;
@@ -17,6 +17,7 @@ fn samplers() -> Vec<Box<dyn Sampler>> {
         Box::new(HiddenStates::multiple_try(5).unwrap()),
         Box::new(HiddenStates::slice()),
         Box::new(VisibleStates::default()),
+        Box::new(RowJumps::everywhere()),
         Box::new(Ridges::default()),
         Box::new(UnitTypes::default().repeated(8)),
         Box::new(Shears::default().repeated(8)),

@@ -16,4 +16,5 @@ mod queries;
 mod recovery;
 mod settings;
 mod single_units;
+mod starts;
 mod support;

@@ -66,7 +66,7 @@ impl Particles<'_> {
 
         let (mut ln_weights, steps) = (Lanes::default(), effort.steps(&powers, LN_RANGE_FROM_EXEMPLARS));
         for step in 1..=steps {
-            let site_move = if step <= climbs { SiteMove::Climbing } else { SiteMove::Guided };
+            let site_move = if step <= climbs { SiteMove::Climbing } else { SiteMove::Carrying };
             ln_weights = ln_weights.plus(&self.anneal(&powers, step as f64 / steps as f64, site_move)?);
             self.resample(&mut ln_weights, self.each, step == steps);
         }
@@ -75,7 +75,7 @@ impl Particles<'_> {
         let gap = passes.div_ceil(READOUTS + 2);
         for left in (0..passes).rev() {
             self.move_cells(if left + 1 == passes { Relaxation::NONE } else { Relaxation::new(RELAXATION) });
-            self.move_hidden_states(SiteMove::Guided)?;
+            self.move_hidden_states(SiteMove::Carrying)?;
             if self.has_loose_cells() {
                 self.refresh_means();
             }
@@ -101,7 +101,7 @@ impl Particles<'_> {
         for step in 1..=steps {
             self.resample(&mut ln_weights, island, false);
             ln_weights =
-                ln_weights.plus(&self.anneal(&powers, step as f64 / steps as f64, SiteMove::Guided)?);
+                ln_weights.plus(&self.anneal(&powers, step as f64 / steps as f64, SiteMove::Carrying)?);
         }
         self.own.block.check()?;
         // A particle that overflowed has no weight.

@@ -1,5 +1,6 @@
 //! Updates of the hidden states, one unit at a time in a whole block of rows at once.
 
+mod carry;
 mod draws;
 mod scan;
 mod site;
@@ -69,6 +70,12 @@ impl HiddenStates {
     /// Slice sampling with stepping out (Neal 2003). It needs no slope, and is not vectorised.
     pub fn slice() -> Self {
         Self::of(SiteMove::Slice)
+    }
+
+    /// The default, and then a move of each unit of the second hidden layer that its children pin to a fifth of its
+    /// noise or less. They follow it, keeping their own noise. [Queries](crate::posterior::Query) move rows in this way.
+    pub fn carrying() -> Self {
+        Self::of(SiteMove::Carrying)
     }
 
     /// The passes over all units in each step. They share their set-up, so this is cheaper than repeating the step.

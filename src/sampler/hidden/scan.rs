@@ -2,6 +2,7 @@
 
 use fearless_simd::Simd;
 
+use super::carry::{Carrier, stiff_units};
 use super::draws::{Draws, Pools};
 use super::site::{Site, SiteMove};
 use super::wiring::Wiring;
@@ -17,13 +18,14 @@ use crate::unit::{Activations, MOST_CHOICES};
 pub(crate) struct Scan {
     sums: Sums,
     pools: Pools,
+    carried: Vec<Lanes>,
 }
 
 #[derive(Default)]
-struct Sums {
+pub(super) struct Sums {
     /// Each unit's state less its input, in deviations. Where the visible layer is summed out, its
     /// inputs here are the biases alone.
-    residuals: Vec<Vec<Lanes>>,
+    pub residuals: Vec<Vec<Lanes>>,
     /// The linear term h of a summed-out visible layer.
     fields: Vec<Lanes>,
     /// If lanes observe different visible units: 1 or 0 for each unit, and the curvature that leaves for each parent.
@@ -108,13 +110,19 @@ impl Scan {
                 Ok::<_, crate::Error>(())
             })?;
         }
+        if site_move == SiteMove::Carrying {
+            let mut carrier = Carrier { wiring, activations, power, pass, old_states: &mut self.carried };
+            for top in stiff_units(wiring) {
+                with_simd!(simd => carrier.carry(simd, top, &mut self.sums, block, &mut draws))?;
+            }
+        }
         Ok(draws.report())
     }
 }
 
 impl Sums {
     #[inline(always)]
-    fn site<S: Simd>(
+    pub fn site<S: Simd>(
         &self,
         simd: S,
         wiring: &Wiring,
@@ -144,7 +152,7 @@ impl Sums {
     }
 
     #[inline(always)]
-    fn keep<S: Simd>(
+    pub fn keep<S: Simd>(
         &mut self,
         simd: S,
         wiring: &Wiring,

@@ -23,6 +23,8 @@ pub(crate) enum SiteMove {
     /// As `Guided`, but it also accepts whatever raises the density. That is not exact, and is for
     /// burn-in: far from its conditional's mode, a state's good proposals are otherwise all rejected.
     Climbing,
+    /// As `Guided`, and then each stiff unit of the second hidden layer moves with its children.
+    Carrying,
     MultipleTry(usize),
     Slice,
 }
@@ -40,11 +42,14 @@ pub(super) struct Plan<'a> {
 
 impl SiteMove {
     pub(super) fn plan(self, activation: &dyn UnitActivation, pass: usize) -> Plan<'_> {
-        let is_guided = matches!(self, Self::Guided | Self::Climbing) && activation.slope(0.5).is_some();
+        let is_guided =
+            matches!(self, Self::Guided | Self::Climbing | Self::Carrying) && activation.slope(0.5).is_some();
         let relaxation = is_guided
             .then(|| Relaxation::new(if self == Self::Climbing { CLIMBING_RELAXATION } else { RELAXATION }));
         let tries = match self {
-            Self::Guided | Self::Climbing => usize::from(!is_guided || pass.is_multiple_of(PRIOR_PERIOD)),
+            Self::Guided | Self::Climbing | Self::Carrying => {
+                usize::from(!is_guided || pass.is_multiple_of(PRIOR_PERIOD))
+            }
             Self::MultipleTry(tries) => tries,
             Self::Slice => 0,
         };

@@ -2,8 +2,8 @@
 
 use rand::Rng;
 
-use super::Start;
 use super::clusters::Clusters;
+use super::draft::Draft;
 use crate::math::draw;
 use crate::math::slices::mean_and_variance;
 use crate::net::UnitParameters;
@@ -13,7 +13,7 @@ const STATE_SD: f64 = 2.0;
 const SIGNAL: f64 = 0.8;
 
 /// Adds a parentless unit for each cluster, with this activation. Their outgoing weights are still 0.
-pub(super) fn add(clusters: &Clusters, choice: usize, start: &mut Start, rng: &mut dyn Rng) {
+pub(super) fn add(clusters: &Clusters, choice: usize, draft: &mut Draft, rng: &mut dyn Rng) {
     let (mixture, points) = (&clusters.mixture, &clusters.cloud.points);
     let center = points.column_mean();
     for mean in mixture.means.column_iter() {
@@ -22,7 +22,7 @@ pub(super) fn add(clusters: &Clusters, choice: usize, start: &mut Start, rng: &m
         let (gain, noise) = (SIGNAL / (variance + 1e-12).sqrt(), (1.0 - SIGNAL * SIGNAL).sqrt());
         let states =
             scores.iter().map(|score| STATE_SD * (gain * (score - offset) + noise * draw::normal(rng)));
-        let unit = start.push(1, UnitParameters::new(0.0, STATE_SD.powi(-2)).with_activation(choice), states);
-        start.join(&clusters.units, unit);
+        let unit = draft.push(1, UnitParameters::new(0.0, STATE_SD.powi(-2)).with_activation(choice), states);
+        draft.join(&clusters.units, unit);
     }
 }

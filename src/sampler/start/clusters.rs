@@ -18,13 +18,15 @@ const MOST_ROWS: usize = 3_072;
 const ROWS_PER_UNIT: usize = 10;
 const ROWS_PER_CLUSTER: usize = 8;
 const MOST_UNITS: usize = 128;
-/// The numbers of clusters to try. The search ends after the first `FIRST_SIZES` unless they have gained enough.
+/// The numbers of clusters to try. The search ends after the first `FIRST_SIZES` unless they are promising: one fit has
+/// gained that share of enough.
 const SIZES: [usize; 6] = [4, 8, 16, 32, 64, 128];
 const FIRST_SIZES: usize = 3;
+const PROMISING: f64 = 0.3;
 /// Mixtures averaged on each side of the comparison with fantasies.
 const FITS: usize = 3;
-/// Enough, in nats for each row and column.
-const LEAST_GAIN: f64 = 0.04;
+/// Enough, in nats for each observed cell.
+const LEAST_GAIN: f64 = 0.03;
 /// Each state is drawn towards the middle of its cell by this share, or the noise within wide cells would hide the clusters.
 const SHARPENING: f64 = 0.5;
 
@@ -48,8 +50,8 @@ pub(super) struct Clusters {
 }
 
 impl Misfit {
-    /// Tries up to `most` clusters on each set of dependent units.
-    pub fn all(net: &NetState, most: usize, rng: &mut dyn Rng) -> Result<Vec<Self>> {
+    /// Tries up to `most` clusters on each set of dependent units, leaving out the `settled` ones.
+    pub fn all(net: &NetState, most: usize, settled: &[usize], rng: &mut dyn Rng) -> Result<Vec<Self>> {
         let rows = net.rows();
         if most < SIZES[0] || rows < 2 * SIZES[0] * ROWS_PER_CLUSTER {
             return Ok(Vec::new());
@@ -57,7 +59,8 @@ impl Misfit {
         let sampled = index::sample(rng, rows, rows.min(MOST_ROWS)).into_vec();
         let mut sets =
             dependent_sets(MatRef::from_column_major_slice(&net.layers[0].states, rows, net.width(0)), rng);
-        sets.retain(|units| units.len() <= MOST_UNITS.min(sampled.len() / ROWS_PER_UNIT));
+        sets.iter_mut().for_each(|units| units.retain(|unit| !settled.contains(unit)));
+        sets.retain(|units| (2..=MOST_UNITS.min(sampled.len() / ROWS_PER_UNIT)).contains(&units.len()));
         if sets.is_empty() {
             return Ok(Vec::new());
         }
@@ -65,17 +68,15 @@ impl Misfit {
         let fantasies =
             simulate(&layers, 0, net.model.activations(), sampled.len(), rng.next_u64())?.swap_remove(0);
         let (fantasies, states) = (DMatrix::from_vec(sampled.len(), net.width(0), fantasies), net.states(0));
-        let (schema, all_rows) = (net.data().schema(), (0..rows).collect::<Vec<_>>());
-        let columns: Vec<usize> = (0..schema.columns().len())
-            .flat_map(|column| schema.units_of(column).map(move |_| column))
-            .collect();
+        let (columns, all_rows) = (net.data().schema().owners(), (0..rows).collect::<Vec<_>>());
 
         let misfit = |units: Vec<usize>| {
             let axes: Vec<(usize, usize)> = units.iter().map(|&unit| (columns[unit], unit)).collect();
             let cloud = cloud_of(net, &axes, &all_rows, states);
             let (sample, fantasies) =
                 (cloud.select(&sampled), cloud_of(net, &axes, &sampled, fantasies.as_view()));
-            let enough = LEAST_GAIN * axes.chunk_by(|a, b| a.0 == b.0).count() as f64;
+            let missing = sample.gaps.iter().map(Vec::len).sum::<usize>() as f64 / sample.points.len() as f64;
+            let enough = LEAST_GAIN * (1.0 - missing) * axes.chunk_by(|a, b| a.0 == b.0).count() as f64;
             let size = size_that_gains(&sample, &fantasies, most, enough, rng)?;
             Some(Self { units, size, cloud, sample })
         };
@@ -101,8 +102,9 @@ fn cloud_of(net: &NetState, axes: &[(usize, usize)], rows: &[usize], states: DMa
         };
         states[(point, unit)] + SHARPENING * (middle - gross(unit))
     };
-    let gaps =
-        |&row: &usize| (0..axes.len()).filter(|&axis| data.cells(axes[axis].0)[row].is_nan()).collect();
+    let gaps = |&row: &usize| {
+        (0..axes.len()).filter(|&axis| data.constraint(row, axes[axis].0) == Constraint::Missing).collect()
+    };
     Cloud {
         points: DMatrix::from_fn(axes.len(), rows.len(), coordinate),
         gaps: rows.iter().map(gaps).collect(),
@@ -128,7 +130,7 @@ fn size_that_gains(
     let (mut best_size, mut best) = (1, plain.clone());
     let sizes = SIZES.into_iter().take_while(|&size| size <= most.min(rows.len() / ROWS_PER_CLUSTER));
     for (tried, size) in sizes.enumerate() {
-        if tried >= FIRST_SIZES && (4 * best_size < size || sure_gain(&best, &plain) < enough) {
+        if tried >= FIRST_SIZES && (4 * best_size < size || sure_gain(&best, &plain) < PROMISING * enough) {
             break;
         }
         let own = scores(real, size)?;
@@ -136,7 +138,7 @@ fn size_that_gains(
             (best_size, best) = (size, own);
         }
     }
-    if sure_gain(&best, &plain) <= enough {
+    if sure_gain(&best, &plain) <= PROMISING * enough {
         return None;
     }
     // Single fits differ by more than the gain that is sought.
@@ -145,8 +147,8 @@ fn size_that_gains(
         let of_row = |row: usize| ln_sum_exp(&std::array::from_fn::<_, FITS, _>(|fit| fits[fit][row]));
         Some((0..plain.len()).map(of_row).collect::<Vec<_>>())
     };
-    let gain = sure_gain(&averaged(real)?, &averaged(fantasies)?);
-    (gain > enough).then_some(best_size)
+    let own = averaged(real)?;
+    (sure_gain(&own, &plain) > enough && sure_gain(&own, &averaged(fantasies)?) > enough).then_some(best_size)
 }
 
 /// The mean difference, less its standard error.

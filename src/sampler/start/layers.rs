@@ -12,8 +12,8 @@ use crate::net::UnitParameters;
 const MANY_COLUMNS: usize = 256;
 const MANY_COMPONENTS: usize = 64;
 const MOST_COMPONENTS: usize = 128;
-/// How far a component must stand above the largest that noise alone would give. Each start draws its own.
-const NOISE_MARGINS: std::ops::Range<f64> = 0.85..1.2;
+/// Each start takes up to this share more components than stand out, so that chains begin at different widths.
+const MOST_SURPLUS: f64 = 0.4;
 /// The rows needed to tell each column's own noise.
 const ROWS_PER_COLUMN: usize = 4;
 /// Groups for each column below them, and the groups that each column is joined to.
@@ -44,7 +44,8 @@ pub(super) fn connect(
     let mut data = (most > 0).then(|| Centred::of(below))?;
     let is_tall = units.len() < MANY_COLUMNS && below.nrows() >= ROWS_PER_COLUMN * units.len();
     let factors = is_tall.then(|| data.equalise_noise()).flatten();
-    let Components { basis, leftovers } = data.components(most, rng.random_range(NOISE_MARGINS), rng)?;
+    let surplus = if is_wide { 0.0 } else { rng.random_range(0.0..MOST_SURPLUS) };
+    let Components { basis, leftovers } = data.components(most, surplus, rng)?;
 
     let (directions, strengths) = if is_wide && basis.ncols() == MANY_COMPONENTS {
         let groups = Groups::of(&data, room.min((GROUPS_PER_COLUMN * units.len() as f64) as usize), rng);

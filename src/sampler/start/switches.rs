@@ -2,11 +2,11 @@
 
 use rand::Rng;
 
-use super::Start;
 use super::clusters::Clusters;
+use super::draft::Draft;
 use crate::math::path::Path;
 use crate::math::{draw, gaussian};
-use crate::net::{NetState, Unit, UnitParameters};
+use crate::net::{NetState, UnitParameters};
 use crate::unit::UnitActivation;
 
 /// With this standard deviation, a sigmoid's output is nearly uniform.
@@ -27,19 +27,16 @@ pub(super) struct Switches {
 impl Switches {
     /// `None` unless the first two hidden layers can have units shaped like the sigmoid.
     pub fn of(net: &NetState) -> Option<Self> {
-        let first = |suits: fn(&dyn UnitActivation) -> bool| {
-            let suits_in = |layer, choice| net.chosen_activation(layer, choice).is_ok_and(suits);
-            (0..net.activation_choices()).find(|&choice| suits_in(1, choice) && suits_in(2, choice))
-        };
-        let sigmoid = first(|f| rise(f, 1.0) > rise(f, 0.5) && rise(f, 10.0) > 0.99 * rise(f, 100.0))?;
-        Some(Self { sigmoid, step: first(|f| rise(f, 100.0) > 0.0 && rise(f, 1e-3) == rise(f, 100.0)) })
+        let sigmoid =
+            first_choice(net, |f| rise(f, 1.0) > rise(f, 0.5) && rise(f, 10.0) > 0.99 * rise(f, 100.0))?;
+        Some(Self { sigmoid, step: step_choice(net) })
     }
 
-    /// Adds the units of one mixture, and gives the switches. Their outgoing weights are still 0.
-    pub fn add(self, net: &NetState, clusters: &Clusters, start: &mut Start, rng: &mut dyn Rng) -> Vec<Unit> {
+    /// Adds the units of one mixture. The switches' outgoing weights are still 0.
+    pub fn add(self, net: &NetState, clusters: &Clusters, draft: &mut Draft, rng: &mut dyn Rng) {
         let path = Path::through(&clusters.mixture, &clusters.cloud.points, &clusters.labels);
         if path.joints.is_empty() {
-            return Vec::new();
+            return;
         }
         let (rows, sigmoid) = (net.rows(), net.model.activations().of(2, self.sigmoid));
         let state_at =
@@ -49,10 +46,9 @@ impl Switches {
         path.order.iter().enumerate().for_each(|(rank, &row)| states[row] = state_at(rank as f64 + 0.5));
         let outputs: Vec<f64> = states.iter().map(|&state| sigmoid.output(state)).collect();
         let top =
-            start.push(2, UnitParameters::new(0.0, TOP_SD.powi(-2)).with_activation(self.sigmoid), states);
+            draft.push(2, UnitParameters::new(0.0, TOP_SD.powi(-2)).with_activation(self.sigmoid), states);
 
         let half_cluster = rows.div_ceil(2 * (path.joints.len() + 1));
-        let mut switches = Vec::new();
         for joint in &path.joints {
             let (choice, rise) = match (joint.crosses_gap, self.step) {
                 (false, _) => (self.sigmoid, GENTLE_RISE),
@@ -69,12 +65,22 @@ impl Switches {
                 if joint.crosses_gap { state.copysign(input) } else { state }
             };
             let own = UnitParameters::new(-weight * threshold, SWITCH_PRECISION).parent(top.index, weight);
-            let switch = start.push(1, own.with_activation(choice), outputs.iter().map(state));
-            start.join(&clusters.units, switch);
-            switches.push(switch);
+            let switch = draft.push(1, own.with_activation(choice), outputs.iter().map(state));
+            draft.join(&clusters.units, switch);
+            draft.keep(switch);
         }
-        switches
     }
+}
+
+/// The first choice of activation that is a step at 0.
+pub(super) fn step_choice(net: &NetState) -> Option<usize> {
+    first_choice(net, |f| rise(f, 100.0) > 0.0 && rise(f, 1e-3) == rise(f, 100.0))
+}
+
+/// In both of the first two hidden layers.
+fn first_choice(net: &NetState, suits: fn(&dyn UnitActivation) -> bool) -> Option<usize> {
+    let suits_in = |layer, choice| net.chosen_activation(layer, choice).is_ok_and(suits);
+    (0..net.activation_choices()).find(|&choice| suits_in(1, choice) && suits_in(2, choice))
 }
 
 fn rise(activation: &dyn UnitActivation, reach: f64) -> f64 {
