@@ -124,7 +124,7 @@ fn straightened(
 }
 
 /// The censored cells of some rows, by row and column, each with what it says of its state.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Censoring(Option<Arc<Entries>>);
 
 type Entries = BTreeMap<(usize, usize), Entry>;

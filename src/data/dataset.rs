@@ -141,6 +141,7 @@ impl Dataset {
             columns[last] = settle(last, false)?;
         }
         link_factors(&mut columns, &values);
+        super::identities::straighten(&mut columns, &values);
         Ok(Self {
             schema: Arc::new(Schema::new(columns)?),
             values: Arc::new(values),

@@ -158,6 +158,12 @@ fn gross_outliers_are_set_aside_and_leave_the_coding_alone() {
         );
         assert!(!cells.iter().any(|&ordinary| column.sets_aside(ordinary)));
     }
+    let lopsided = shaped(|z| if z < 0.0 { 10.0 * z } else { z });
+    assert_eq!(
+        with(&lopsided, &[12.0]).fences(),
+        (None, None),
+        "a value within the other side's reach is not gross"
+    );
     let pareto = shaped(|z| gaussian::cdf(-z).powf(-1.0 / 1.5));
     assert_eq!(with(&pareto, &[30.0 * pareto[199]]).fences(), (None, None), "a heavy tail is not gross");
     assert_eq!(with(&counts, &[9_999.0; 5]).fences(), (None, None), "nor is a cluster");

@@ -9,6 +9,7 @@ mod dataset;
 mod error;
 mod factor;
 mod grid;
+mod identities;
 mod infer;
 #[cfg(test)]
 mod infer_tests;

@@ -35,7 +35,13 @@ pub(super) fn fences(sorted: &[f64]) -> Range {
             }
         };
         let fence = |gross: usize| fence_between(own[gross - 1], &ordinary(gross), in_tail, resolution);
-        (1..=most_gross.min(own.len())).rev().find_map(fence).unwrap_or(f64::INFINITY)
+        // On the short side of a skewed column, a gap can be wide for its side and small for the column.
+        let scale = other.get(in_tail).map_or(0.0, |usual| LEAST_RATIO * usual);
+        (1..=most_gross.min(own.len()))
+            .rev()
+            .filter(|&gross| own[gross - 1] > scale)
+            .find_map(fence)
+            .unwrap_or(f64::INFINITY)
     };
     Range { lower: median - reach(&below, &above), upper: median + reach(&above, &below) }
 }

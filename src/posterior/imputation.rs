@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use nalgebra::DMatrix;
 
-use super::inference::{Predictive, likeliest};
-use crate::data::{Coding, Schema, Table};
+use super::inference::{Predictive, likeliest, relative_error};
+use crate::data::{Censoring, Coding, Schema, Table};
 
 /// A cell's summary is its mean, the ends of its interval, its error and its standard deviation, and then the probability of each level.
 const SUMMARY_HEAD: usize = 5;
@@ -15,6 +15,8 @@ const SUMMARY_HEAD: usize = 5;
 pub struct Imputation {
     schema: Arc<Schema>,
     pub(super) given: Arc<DMatrix<f64>>,
+    pub(super) censoring: Censoring,
+    coverage: f64,
     /// The missing cells' summaries, row by row.
     summaries: Vec<f64>,
     /// Where each row's begin.
@@ -49,7 +51,7 @@ pub struct FilledCell<'a> {
 
 impl Imputation {
     /// Its incomplete rows are then to be [pushed](Self::push), in order.
-    pub(super) fn of(schema: &Schema, given: Arc<DMatrix<f64>>) -> Self {
+    pub(super) fn of(schema: &Schema, given: Arc<DMatrix<f64>>, censoring: Censoring, coverage: f64) -> Self {
         let mut starts = vec![0];
         for row in 0..given.nrows() {
             let lengths = missing_columns(&given, row)
@@ -60,18 +62,49 @@ impl Imputation {
             schema: Arc::new(schema.clone()),
             summaries: Vec::with_capacity(starts[given.nrows()]),
             given,
+            censoring,
+            coverage,
             starts,
         }
     }
 
-    pub(super) fn push<'a>(&mut self, cells: impl Iterator<Item = Predictive<'a>>, coverage: f64) {
-        for cell in cells {
-            let [lower, upper] = cell.interval(coverage);
-            self.summaries.extend(
-                [cell.mean(), lower, upper, cell.error(), cell.variance().sqrt()]
-                    .into_iter()
-                    .chain(cell.probabilities()),
-            );
+    pub(super) fn push<'a>(&mut self, cells: impl Iterator<Item = Predictive<'a>>) {
+        cells.for_each(|cell| self.summaries.extend(summary(&cell, self.coverage)));
+    }
+
+    /// The Monte Carlo error over the predictive standard deviation, as a root mean square over a row's missing cells.
+    pub(super) fn relative_error(&self, row: usize) -> f64 {
+        relative_error(
+            self.cells_in(row)
+                .map(|cell| (&self.schema.columns()[cell.column].coding, cell.error, cell.sd.powi(2))),
+        )
+    }
+
+    /// Pools a row's answer with an independent one. Errors are rough, so all its cells share one weight.
+    pub(super) fn blend<'a>(&mut self, row: usize, cells: impl Iterator<Item = Predictive<'a>>) {
+        let cells: Vec<Predictive<'a>> = cells.collect();
+        let (old_error, new_error) =
+            (self.relative_error(row), relative_error(cells.iter().map(Predictive::precision)));
+        let weight = (old_error / old_error.hypot(new_error).max(f64::MIN_POSITIVE)).powi(2);
+        let mut rest = &mut self.summaries[self.starts[row]..];
+        for (cell, column) in cells.iter().zip(missing_columns(&self.given, row)) {
+            let (new, column): (Vec<f64>, _) =
+                (summary(cell, self.coverage).collect(), &self.schema.columns()[column]);
+            let (own, later) = rest.split_at_mut(new.len());
+            let [mean, lower, upper, error, sd] = std::array::from_fn(|at| own[at]);
+            own.iter_mut().zip(&new).for_each(|(own, new)| *own += weight * (new - *own));
+            // The ends stay values that the column can hold.
+            own[1..3].copy_from_slice(&if weight < 0.5 { [lower, upper] } else { [new[1], new[2]] });
+            own[3] = ((1.0 - weight) * error).hypot(weight * new[3]);
+            if column.is_unordered() {
+                let level = likeliest(column.levels(), &own[SUMMARY_HEAD..]);
+                own[..3].fill(level);
+            } else {
+                own[4] = ((1.0 - weight) * (sd * sd + weight * (new[0] - mean).powi(2))
+                    + weight * new[4].powi(2))
+                .sqrt();
+            }
+            rest = later;
         }
     }
 
@@ -148,6 +181,11 @@ impl Imputation {
         self.cells().for_each(|cell| filled[(cell.row, cell.column)] = value(&cell));
         filled
     }
+}
+
+fn summary<'a>(cell: &'a Predictive<'_>, coverage: f64) -> impl Iterator<Item = f64> + 'a {
+    let [lower, upper] = cell.interval(coverage);
+    [cell.mean(), lower, upper, cell.error(), cell.variance().sqrt()].into_iter().chain(cell.probabilities())
 }
 
 pub(super) fn incomplete_rows(rows: &DMatrix<f64>) -> Vec<usize> {

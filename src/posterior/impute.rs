@@ -53,12 +53,15 @@ impl Query<'_> {
         let schema = self.checked()?.0;
         let given = rows.conform(schema)?;
         let censoring = Censoring::of_rows(schema, &given, rows)?;
-        let (incomplete, mut imputation) = (incomplete_rows(&given), Imputation::of(schema, given.clone()));
+        let (incomplete, mut imputation) = (
+            incomplete_rows(&given),
+            Imputation::of(schema, given.clone(), censoring.clone(), self.coverage),
+        );
         let rows = incomplete.iter().map(|&row| Row::of(schema, &given, &censoring, row));
         Pace::new(self, incomplete.len(), rng.next_u64())?.answer(
             &Prediction(schema),
             rows,
-            |row, tally| imputation.push(tally.predictives(schema, row), self.coverage),
+            |row, tally| imputation.push(tally.predictives(schema, row)),
         )?;
         Ok(imputation)
     }

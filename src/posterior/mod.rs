@@ -11,6 +11,7 @@ mod imputation;
 mod impute;
 mod inference;
 mod query;
+mod refine;
 mod representative;
 #[cfg(feature = "serde")]
 mod saved;

@@ -129,7 +129,10 @@ impl TrainingFills {
             readouts as f64,
             "at least 64",
         )?;
-        let (schema, mut imputation) = (data.schema(), Imputation::of(data.schema(), data.values.clone()));
+        let (schema, mut imputation) = (
+            data.schema(),
+            Imputation::of(data.schema(), data.values.clone(), data.censoring.clone(), coverage),
+        );
         let (mut first_sum, mut first_cell) = (0, 0);
         for row in incomplete_rows(data.values())
             .into_iter()
@@ -151,7 +154,7 @@ impl TrainingFills {
                     run.states.iter_mut().for_each(Vec::clear);
                 }
             }
-            imputation.push(tally.predictives(schema, &row), coverage);
+            imputation.push(tally.predictives(schema, &row));
             (first_sum, first_cell) = (sums.end, first_cell + row.targets.len());
         }
         Ok(imputation)

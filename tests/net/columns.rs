@@ -103,3 +103,16 @@ fn a_straight_line_goes_on_beyond_the_data() -> cibp::Result<()> {
     assert!(cell.lower <= 45.0 && 45.0 <= cell.upper, "{cell:?}");
     Ok(())
 }
+
+/// Normal scores leave an error of about 0.15 standard deviations here, and the rounding one of 0.001.
+#[test]
+fn skewed_parts_add_up_to_their_total() -> cibp::Result<()> {
+    let mut rng = StdRng::seed_from_u64(5);
+    let mut truth = DMatrix::from_fn(400, 6, |_, _| (0.7 * normal(&mut rng)).exp());
+    truth.set_column(0, &truth.columns(1, 3).column_sum());
+    let gaps = truth.map_with_location(|row, column, cell| if row % 8 == column { NAN } else { cell });
+    let filled = Fit::new().run(&Dataset::from_matrix(&gaps)?, &mut rng)?.imputation(0.9)?.mean();
+    let error = (filled - &truth).columns(0, 4).norm() / 200f64.sqrt() / sd(truth.column(1).iter().copied());
+    assert!(error < 0.1, "{error}");
+    Ok(())
+}

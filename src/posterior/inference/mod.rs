@@ -18,4 +18,4 @@ pub(super) use readout::Readout;
 pub(super) use readout::statistics_of;
 pub(super) use row::Row;
 pub(super) use schedule::{Pace, Question};
-pub(super) use tally::{Predictive, Tally, likeliest};
+pub(super) use tally::{Predictive, Tally, likeliest, relative_error};

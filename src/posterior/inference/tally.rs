@@ -82,19 +82,30 @@ impl Tally {
 
     /// The Monte Carlo error over the predictive standard deviation, as a root mean square over the targets.
     pub fn relative_error(&self, schema: &Schema, row: &Row) -> f64 {
-        let ratios = self.predictives(schema, row).map(|cell| {
-            cell.error().powi(2)
-                / cell.variance().max(LEAST_VARIANCE * cell.resolution().powi(2)).max(f64::MIN_POSITIVE)
-        });
-        (ratios.sum::<f64>() / row.targets.len().max(1) as f64).sqrt()
+        relative_error(self.predictives(schema, row).map(|cell| cell.precision()))
     }
+}
+
+/// The same, from each cell's coding, error and variance.
+pub(crate) fn relative_error<'a>(cells: impl Iterator<Item = (&'a Coding, f64, f64)>) -> f64 {
+    let (mut sum, mut count) = (0.0, 0.0f64);
+    for (coding, error, variance) in cells {
+        let resolution = match coding {
+            Coding::Measure(measure) => measure.grid.step,
+            Coding::Ordered { levels, .. } => (levels[levels.len() - 1] - levels[0]) / levels.len() as f64,
+            _ => 1.0,
+        };
+        sum += error * error / variance.max(LEAST_VARIANCE * resolution * resolution).max(f64::MIN_POSITIVE);
+        count += 1.0;
+    }
+    (sum / count.max(1.0)).sqrt()
 }
 
 fn above_first_level(levels: &[f64], probabilities: &[f64]) -> f64 {
     levels.iter().zip(probabilities).map(|(level, probability)| (level - levels[0]) * probability).sum()
 }
 
-impl Predictive<'_> {
+impl<'a> Predictive<'a> {
     /// Empty for a measurement.
     pub fn probabilities(&self) -> impl ExactSizeIterator<Item = f64> + Clone + '_ {
         self.sums[..self.coding.levels().len()].iter().map(|sum| sum / self.runs)
@@ -139,13 +150,9 @@ impl Predictive<'_> {
         variance.max(0.0)
     }
 
-    /// The distance between neighbouring values.
-    fn resolution(&self) -> f64 {
-        match self.coding {
-            Coding::Measure(measure) => measure.grid.step,
-            Coding::Ordered { levels, .. } => (levels[levels.len() - 1] - levels[0]) / levels.len() as f64,
-            _ => 1.0,
-        }
+    /// What [`relative_error`] needs.
+    pub fn precision(&self) -> (&'a Coding, f64, f64) {
+        (self.coding, self.error(), self.variance())
     }
 
     /// The central interval. A category has none, and gives its likeliest level.

@@ -32,8 +32,7 @@ pub fn answer(
     let mut completion_rng = rng.fork();
     if completions > 0 {
         // Writing the copies takes time too.
-        let share = if training_fills.is_some() { 0.6 } else { 0.4 };
-        let copies = ask(query, "the completions", &clock, share, |query| {
+        let copies = ask(query, "the completions", &clock, 0.4, |query| {
             query.complete(input, completions, &mut completion_rng)
         })?;
         for (copy, number) in copies.iter().zip(1..) {
@@ -47,9 +46,10 @@ pub fn answer(
         }
     }
 
-    let infer =
-        || ask(query.coverage(COVERAGE), "the fills", &clock, 1.0, |query| query.impute(input, &mut rng));
-    let imputation = training_fills.map_or_else(infer, Ok)?;
+    let imputation = ask(query.coverage(COVERAGE), "the fills", &clock, 1.0, |query| match training_fills {
+        Some(from_chains) => query.refine(from_chains, &mut rng),
+        None => query.impute(input, &mut rng),
+    })?;
     report.add_skill(&imputation);
     match &input.source {
         Source::Array { shape } => {

@@ -29,6 +29,8 @@ const LEAST_SHARE: f64 = 0.25;
 const MOST_SHARE: f64 = 0.5;
 /// Their share when they need next to no inference.
 const QUICK_SHARE: f64 = 0.05;
+/// That for training rows, which the chains have filled roughly.
+const REFINING_SHARE: f64 = 0.2;
 
 /// Learns a deep, sparse belief network from a table or a stack of images, and answers questions with it.
 #[derive(Parser)]
@@ -122,9 +124,8 @@ impl Verb {
         let rows = input
             .map_or_else(|| training.conform(training.schema()), |input| input.conform(training.schema()))?;
         let to_answer = match self {
-            Self::Impute { input: None, completions: None, .. } | Self::Sample { .. } => {
-                return Ok(QUICK_SHARE);
-            }
+            Self::Sample { .. } => return Ok(QUICK_SHARE),
+            Self::Impute { input: None, completions: None, .. } => return Ok(REFINING_SHARE),
             Self::Impute { .. } => rows.row_iter().filter(|row| row.iter().any(|cell| cell.is_nan())).count(),
             Self::Structure { .. } => return Ok(2.0 * QUICK_SHARE),
             Self::Score { .. } => rows.nrows(),
