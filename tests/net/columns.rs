@@ -104,15 +104,17 @@ fn a_straight_line_goes_on_beyond_the_data() -> cibp::Result<()> {
     Ok(())
 }
 
-/// Normal scores leave an error of about 0.15 standard deviations here, and the rounding one of 0.001.
 #[test]
-fn skewed_parts_add_up_to_their_total() -> cibp::Result<()> {
+fn skewed_parts_and_their_total_keep_straight_scales_and_other_columns_do_not() -> cibp::Result<()> {
     let mut rng = StdRng::seed_from_u64(5);
     let mut truth = DMatrix::from_fn(400, 6, |_, _| (0.7 * normal(&mut rng)).exp());
     truth.set_column(0, &truth.columns(1, 3).column_sum());
     let gaps = truth.map_with_location(|row, column, cell| if row % 8 == column { NAN } else { cell });
-    let filled = Fit::new().run(&Dataset::from_matrix(&gaps)?, &mut rng)?.imputation(0.9)?.mean();
-    let error = (filled - &truth).columns(0, 4).norm() / 200f64.sqrt() / sd(truth.column(1).iter().copied());
-    assert!(error < 0.1, "{error}");
+    let net = DeepBeliefNet::builder(Dataset::from_matrix(&gaps)?.with_rows(&truth)?).build(&mut rng)?;
+    let is_straight = |column: usize| {
+        let (states, values) = (net.states(0).column(column).into_owned(), truth.column(column));
+        states.add_scalar(-states.mean()).normalize().dot(&values.add_scalar(-values.mean()).normalize()) > 1.0 - 1e-9
+    };
+    assert_eq!((0..6).map(is_straight).collect::<Vec<_>>(), [true, true, true, true, false, false]);
     Ok(())
 }

@@ -44,7 +44,7 @@ fn intervals_cover_nine_in_ten() -> cibp::Result<()> {
     let near = share(pairs.map(|(a, b)| (a.mean - b.mean).abs() < 2.0 * a.error.hypot(b.error)));
     assert!(near > 0.88, "{near}");
 
-    let refined = run.posterior()?.query().tolerance(0.05).refine(from_chains.clone(), &mut rng)?;
+    let refined = run.posterior()?.query().tolerance(0.02).refine(from_chains.clone(), &mut rng)?;
     assert_covers(&refined, &truth);
     let noise = |filled: &Imputation| mean(filled.cells().map(|cell| (cell.error / cell.sd).powi(2)));
     assert!(noise(&refined) < 0.7 * noise(&from_chains));

@@ -14,6 +14,7 @@ use crate::math::{draw, gaussian};
 const ROOM: f64 = 0.5;
 /// Up to this many lanes are drawn faster one by one.
 const FEW_LANES: u32 = 3;
+const MANY_LANES: u32 = 8;
 
 /// Each lane's constraint. A missing cell has the whole line, a point has equal ends, and a category has
 /// the index of its winning unit at both.
@@ -110,7 +111,8 @@ impl Cells {
             let mut pending = lower.lanes_below(upper);
             // This does not depend on the state, so the choice between the two kinds of step is exact.
             let roomy = (lower + spread * ROOM).lanes_below(center) & center.lanes_below(upper - spread * ROOM);
-            if roomy != 0 {
+            // Where many lanes need an inversion anyway, it draws the rest for nothing.
+            if roomy != 0 && (pending & !roomy).count_ones() <= MANY_LANES {
                 let mut noise = Lanes::default();
                 for lane in lanes_in(roomy) {
                     noise[lane] = draw::normal(rng);

@@ -24,6 +24,8 @@ const RELAXATION: f64 = -0.8;
 /// A cell is narrow below this many standard deviations of its noise, and is then updated with this probability.
 const NARROW_WIDTH: f64 = 0.5;
 const NARROW_PROBABILITY: f64 = 1.0 / 16.0;
+/// Each job copies all hidden outputs, so there are few unless the columns are many.
+const FEWEST_JOBS: usize = 4;
 const MOST_JOB_COLUMNS: usize = 64;
 const PANEL_BLOCKS: usize = 16;
 const REMEMBERED_BITS: u32 = 6;
@@ -60,7 +62,7 @@ impl Sampler for VisibleStates {
         let (rows, seed, mut states) =
             (net.rows(), rng.next_u64(), std::mem::take(&mut net.layers[0].states));
         let (schema, mut rest, mut first_unit) = (net.data().schema(), &mut states[..], 0);
-        let jobs = chosen.chunks(chosen.len().div_ceil(16).min(MOST_JOB_COLUMNS)).map(|columns| {
+        let jobs = chosen.chunks(chosen.len().div_ceil(FEWEST_JOBS).min(MOST_JOB_COLUMNS)).map(|columns| {
             let units = first_unit..schema.units_of(columns[columns.len() - 1].0).end;
             first_unit = units.end;
             let (own, later) = std::mem::take(&mut rest).split_at_mut(units.len() * rows);
