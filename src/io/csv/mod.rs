@@ -35,7 +35,6 @@ mod number_format;
 mod punctuation;
 mod reader;
 mod survey;
-mod traces;
 mod values;
 mod write;
 
@@ -46,5 +45,4 @@ pub use error::CsvError;
 pub use labels::Respelling;
 pub use layout::Layout;
 pub use reader::{Reader, read};
-pub use traces::write_traces;
-pub use write::write;
+pub use write::{write, write_traces};

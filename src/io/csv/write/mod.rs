@@ -1,6 +1,12 @@
 //! Writes plain tables, with text that a spreadsheet will not run.
 
+mod filled;
+mod rows;
+mod traces;
+
 use std::path::Path;
+
+pub use traces::write_traces;
 
 use super::CsvError;
 use super::formula::guard;
@@ -30,7 +36,7 @@ pub fn write(path: impl AsRef<Path>, table: &Table) -> Result<(), CsvError> {
     write_records(path, std::iter::once(header).chain((0..rows).map(record)))
 }
 
-pub(super) fn write_records(path: &Path, records: impl Iterator<Item = Vec<String>>) -> Result<(), CsvError> {
+fn write_records(path: &Path, records: impl Iterator<Item = Vec<String>>) -> Result<(), CsvError> {
     Ok(write_atomically(path, |file| {
         let mut writer = csv::Writer::from_writer(file);
         records.into_iter().try_for_each(|record| writer.write_record(record))?;

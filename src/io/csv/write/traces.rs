@@ -3,9 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::CsvError;
-use super::number_format::format_number;
-use super::write::write_records;
+use super::{CsvError, format_number, write_records};
 use crate::diagnostics::Trace;
 use crate::io::FileError;
 
