@@ -63,7 +63,8 @@ fn a_larger_budget_runs_a_finished_fit_longer() {
 #[test]
 fn a_checkpoint_of_the_first_release_resumes() {
     let folder = Folder::new();
-    folder.write("survey.csv", include_bytes!("../data/example_v1.csv"));
+    // That release read these as the same label, and so saved the same run.
+    folder.write("survey.csv", include_str!("../data/example_v1.csv").replacen("bay", "BAY", 3));
     folder.write("run", include_bytes!("../data/example_v1.cibp"));
     for sweeps in [10_000, 10_010] {
         assert!(folder.run(&format!("{IMPUTE} --sweeps {sweeps} --chains 1 --seed 7")).contains("resuming"));

@@ -1,7 +1,9 @@
 //! The rows to fit.
 
+use std::collections::HashMap;
 use std::path::Path;
 
+use cibp::data::{Schema, Values};
 use cibp::io::csv::{ColumnType, Reader};
 use cibp::io::npy;
 use cibp::prelude::*;
@@ -34,19 +36,13 @@ impl Training {
             declared.iter().fold(reader, |reader, column| reader.column(&column.column, column.read_as))
         };
         let mut document = state(options.dialect.reader()).read(path)?;
-        if let Some(schema) = checkpoint.and_then(CheckpointFile::columns_of_first_release) {
-            // That release modelled some columns that now pass through, and the reverse.
+        let first_release = checkpoint.and_then(CheckpointFile::columns_of_first_release);
+        if let Some(schema) = first_release {
+            // That release gave some columns other types, and modelled some that now pass through.
             let names = document.table().columns().map(|(name, _)| name);
             let reader = names
                 .fold(options.dialect.reader(), |reader, name| reader.column(name, ColumnType::PassThrough));
-            if !document
-                .table()
-                .columns()
-                .map(|(name, _)| name)
-                .eq(schema.columns().iter().map(|column| column.name()))
-            {
-                document = state(with_types_of(schema, reader)).read(path)?;
-            }
+            document = state(with_types_of(schema, reader)).read(path)?;
         }
         report.announce(&document, path);
         if document.table().columns().len() == 0 {
@@ -58,7 +54,8 @@ impl Training {
         }
         let specs: Vec<_> =
             declared.iter().filter_map(|column| Some((&*column.column, column.spec.clone()?))).collect();
-        let data = Dataset::from_table_with(document.table(), &specs)
+        let respelled = first_release.map(|schema| with_labels_of(schema, document.table()));
+        let data = Dataset::from_table_with(respelled.as_ref().unwrap_or(document.table()), &specs)
             .map_err(|error| located(&error, Some(&document), path))?;
         Ok(Self { data, source: Source::Table(Box::new(document)) })
     }
@@ -92,4 +89,19 @@ impl Training {
     pub fn into_input(self) -> Input {
         Input::of_training(self.data, self.source)
     }
+}
+
+/// As the first release read them: it ignored letter case, and took `Na` for missing. If that changes a cell in any other
+/// way, the checkpoint's checksum refuses it.
+fn with_labels_of(schema: &Schema, table: &Table) -> Table {
+    table.columns().fold(Table::new(), |respelled, (name, values)| {
+        let (Values::Labels(cells), Ok(column)) = (values, schema.position(name)) else {
+            return respelled.with(name, values.clone());
+        };
+        let key = |label: &str| label.trim_end_matches('.').to_lowercase();
+        let saved: HashMap<_, _> =
+            schema.columns()[column].labels().iter().map(|label| (key(label), label)).collect();
+        let saved_label = |cell: &Option<String>| saved.get(&key(cell.as_ref()?)).map(|&label| label.clone());
+        respelled.with(name, Values::Labels(cells.iter().map(saved_label).collect()))
+    })
 }
