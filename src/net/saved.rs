@@ -196,7 +196,7 @@ impl<P: StructurePrior + Serialize, A: UnitActivation + Serialize> Serialize for
     }
 }
 
-/// A loaded net has passed [`validate`](NetState::validate), and has a finite density.
+/// A loaded net has passed [`validate`](super::NetState::validate), and has a finite density.
 impl<'de, P, A> Deserialize<'de> for DeepBeliefNet<P, A>
 where
     P: StructurePrior + Deserialize<'de>,
