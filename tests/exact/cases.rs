@@ -6,7 +6,7 @@ use cibp::net::{Hyper, Hyperpriors, TiedPrior};
 use cibp::prelude::*;
 use cibp::prior::{BetaBernoulli, IbpStack, Limits};
 use cibp::sampler::{
-    Births, Edges, HiddenStates, Hyperparameters, Parameters, Ridges, RowJumps, Shears, UnitTypes,
+    Births, Edges, HiddenStates, Hyperparameters, Merges, Parameters, Ridges, RowJumps, Shears, UnitTypes,
     VisibleStates,
 };
 use cibp::unit::{Activation, Identity, SoftRectified, Step};
@@ -55,6 +55,8 @@ geweke_tests! {
     row_jumps: 3_000, on(adaptive(gappy(4, 3).prior(dense(&[3, 4, 2, 1])))).steps(3), RowJumps::everywhere();
     sparse_row_jumps: 3_000, on(adaptive(mixed(4).prior(well_connected()))).steps(3), RowJumps::everywhere();
     tempered_row_jumps: 2_000, on(adaptive(open_cells().prior(dense(&[4, 3, 1])))).prepare(temper).steps(3), RowJumps::everywhere();
+    merges: 3_000, on(adaptive(sized(4, 4).prior(twin_prone()))).steps(5), Merges::default().repeated(12);
+    merges_at_their_limits: 2_000, on(sized(4, 4).prior(twin_prone()).limits(limits(2, 3, 8))).steps(5), Merges::default().repeated(12);
     heavy_tailed_edges: 6_000, on(adaptive(sized(3, 4))), Edges::default();
     heavy_tailed_parameters: 6_000, on(adaptive(small())), Parameters::default();
     heavy_tailed_parameters_in_turn: 4_000, on(adaptive(small())), Parameters::one_at_a_time();

@@ -113,7 +113,8 @@ fn skewed_parts_and_their_total_keep_straight_scales_and_other_columns_do_not() 
     let net = DeepBeliefNet::builder(Dataset::from_matrix(&gaps)?.with_rows(&truth)?).build(&mut rng)?;
     let is_straight = |column: usize| {
         let (states, values) = (net.states(0).column(column).into_owned(), truth.column(column));
-        states.add_scalar(-states.mean()).normalize().dot(&values.add_scalar(-values.mean()).normalize()) > 1.0 - 1e-9
+        states.add_scalar(-states.mean()).normalize().dot(&values.add_scalar(-values.mean()).normalize())
+            > 1.0 - 1e-9
     };
     assert_eq!((0..6).map(is_straight).collect::<Vec<_>>(), [true, true, true, true, false, false]);
     Ok(())

@@ -114,7 +114,7 @@ pub(super) fn commit_if(accepted: bool, edit: Edit<'_>) -> bool {
 }
 
 /// Says whether the unit could go: a frozen part in it, its child or a dying ancestor keeps it.
-fn try_remove(edit: &mut Edit<'_>, unit: Unit) -> Result<bool> {
+pub(super) fn try_remove(edit: &mut Edit<'_>, unit: Unit) -> Result<bool> {
     match edit.remove_unit(unit) {
         Err(Error::ForbiddenEdit { .. }) => Ok(false),
         removed => removed.map(|()| true),

@@ -14,6 +14,8 @@ const MANY_COMPONENTS: usize = 64;
 const MOST_COMPONENTS: usize = 128;
 /// Each start takes up to this share more components than stand out, so that chains begin at different widths.
 const MOST_SURPLUS: f64 = 0.4;
+/// In a wider layer the shared proportions keep units at the activation that they began with, and a bent one can pass for linear.
+const MOST_FACTORS: usize = 48;
 /// The rows needed to tell each column's own noise.
 const ROWS_PER_COLUMN: usize = 4;
 /// Groups for each column below them, and the groups that each column is joined to.
@@ -28,7 +30,7 @@ const STATE_DEVIATION: f64 = 1.5;
 pub(super) struct Parents {
     /// The direction, among the units below, that each is to follow.
     pub directions: Mat<f64>,
-    /// Whether they come from a factor analysis, and so should begin as linear units.
+    /// Whether they are the few factors of a factor analysis, and so should begin as linear units.
     pub are_factors: bool,
 }
 
@@ -82,7 +84,7 @@ pub(super) fn connect(
             (0..units.len()).max_by(|&a, &b| strengths[a].abs().total_cmp(&strengths[b].abs()))?;
         units[strongest].replace_weight(parent, Some(0.0));
     }
-    Some(Parents { directions, are_factors: is_tall })
+    Some(Parents { are_factors: is_tall && directions.ncols() <= MOST_FACTORS, directions })
 }
 
 /// The standardised scores of the rows, one direction after another.
