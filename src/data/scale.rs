@@ -51,6 +51,7 @@ impl Spline {
 pub(crate) enum Scale {
     Spline(Spline),
     /// Only the columns of format version 1 have one.
+    #[cfg_attr(not(feature = "serde"), allow(dead_code, reason = "only loading makes one"))]
     Warp(Warp),
 }
 
