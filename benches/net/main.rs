@@ -1,6 +1,7 @@
 //! Sweeps, kernels, queries and saved files. Everything runs on one thread unless its name says otherwise.
 
 mod nets;
+mod queries;
 mod scalar;
 
 use std::time::Duration;
@@ -103,35 +104,6 @@ fn kernels(criterion: &mut Criterion, group: &str, net: &DeepBeliefNet) {
     });
 }
 
-fn queries(criterion: &mut Criterion, group: &str, net: &DeepBeliefNet) {
-    let mut posterior = Posterior::new();
-    (0..48).for_each(|_| posterior.keep(net).unwrap());
-    let mut row = net.data().values().rows(0, 1).into_owned();
-    row.columns_range_mut(row.ncols() / 2..).fill(f64::NAN);
-    let (draw, columns) = (posterior.representative().unwrap(), (0..row.ncols()).collect::<Vec<_>>());
-    time(criterion, group, "keep a draw", 1, |_| Posterior::new().keep(net).unwrap());
-    for threads in [1, 2] {
-        time(criterion, group, &format!("impute a row, {threads} threads"), threads, |rng| {
-            posterior.impute(&row, rng).unwrap()
-        });
-    }
-    time(criterion, group, "log density of a row, 2 threads", 2, |rng| {
-        posterior.ln_density(&row, rng).unwrap()
-    });
-    time(criterion, group, "transform a row", 1, |rng| draw.transform(&row, rng).unwrap());
-    time(criterion, group, "1000 fantasies", 1, |rng| posterior.fantasies(1_000, rng).unwrap());
-    time(criterion, group, "features", 1, |_| draw.features().unwrap());
-    time(criterion, group, "dependence of all columns", 1, |rng| {
-        posterior.dependence(&columns, rng).unwrap()
-    });
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("posterior.cibp");
-    time(criterion, group, "save and load", 1, |_| {
-        cibp::io::posterior::save(&path, &posterior).unwrap();
-        cibp::io::posterior::load::<Activation>(&path).unwrap()
-    });
-}
-
 fn main() {
     let mut criterion = Criterion::default()
         .sample_size(10)
@@ -142,7 +114,7 @@ fn main() {
     sweeps(&mut criterion);
     for (size, net) in [("paper-sized", paper_sized(FREY_ROWS)), ("table", table_sized(1_000))] {
         kernels(&mut criterion, &format!("kernels, {size}"), &net);
-        queries(&mut criterion, &format!("queries, {size}"), &net);
     }
+    queries::all(&mut criterion);
     criterion.final_summary();
 }

@@ -51,6 +51,7 @@ geweke_tests! {
     rotations: 3_000, on(linear(sized(4, 3))).steps(10), Shears::rotations().repeated(8);
     lifts: 3_000, on(linear(sized(4, 3))).steps(10), Shears::lifts().repeated(12);
     shears_from_curved_units: 3_000, on(adaptive(sized(8, 3).prior(well_connected()))).steps(10), Shears::default().repeated(12);
+    thinned_shears: 3_000, on(linear(sized(4, 3).prior(well_connected()))).steps(10), Shears::default().affordable_edges(3).repeated(24);
     shears_at_their_limits: 3_000, on(linear(sized(4, 3)).limits(limits(2, 3, 7)).precision_bounds(0.5, 8.0)).steps(10), Shears::default().repeated(8);
     row_jumps: 3_000, on(adaptive(gappy(4, 3).prior(dense(&[3, 4, 2, 1])))).steps(3), RowJumps::everywhere();
     sparse_row_jumps: 3_000, on(adaptive(mixed(4).prior(well_connected()))).steps(3), RowJumps::everywhere();

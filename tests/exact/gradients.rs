@@ -8,7 +8,7 @@ use crate::models::*;
 geweke_tests! {
     passed == true;
     hamiltonian: 4_000, on(small()), Hamiltonian { drops_jacobian: false };
-    adaptive_hamiltonian: 3_000, on(adaptive(mixed(3))).prepare(freeze_units(0..2)), Hamiltonian { drops_jacobian: false };
+    adaptive_hamiltonian: 3_000, on(smooth(mixed(3))).prepare(freeze_units(0..2)), Hamiltonian { drops_jacobian: false };
     tempered_hamiltonian: 3_000, on(open_cells()).prepare(temper), Hamiltonian { drops_jacobian: false };
 }
 
@@ -59,7 +59,7 @@ fn the_gradient_is_that_of_the_density() -> cibp::Result<()> {
     for (rows, frozen) in
         [(3, Parts::empty()), (530, Parts::empty()), (5, Parts::WEIGHTS), (5, Parts::HIDDEN_STATES)]
     {
-        let mut net = adaptive(mixed(rows).prior(dense(&[5, 3, 2]))).draw_from_prior(&mut rng)?;
+        let mut net = smooth(mixed(rows).prior(dense(&[5, 3, 2]))).draw_from_prior(&mut rng)?;
         net.set_inverse_temperature(0.7)?;
         net.freeze(frozen);
         let mut density = net.flat_density()?;
@@ -84,7 +84,7 @@ fn the_gradient_is_that_of_the_density() -> cibp::Result<()> {
 #[test]
 fn the_density_changes_as_the_joint_does() -> cibp::Result<()> {
     let mut rng = StdRng::seed_from_u64(2);
-    let mut net = adaptive(mixed(7).prior(dense(&[5, 3, 2]))).draw_from_prior(&mut rng)?;
+    let mut net = smooth(mixed(7).prior(dense(&[5, 3, 2]))).draw_from_prior(&mut rng)?;
     net.freeze(Parts::PRECISIONS);
     let mut density = net.flat_density()?;
     let start = density.position();
@@ -102,4 +102,9 @@ fn the_density_changes_as_the_joint_does() -> cibp::Result<()> {
     let steps = small().prior(dense(&[3, 1])).activation(Step).build(&mut rng)?;
     assert!(matches!(steps.flat_density(), Err(cibp::Error::NoSlope { .. })));
     Ok(())
+}
+
+/// The default model, less the activation that has no slope.
+fn smooth<P: cibp::prior::StructurePrior>(model: cibp::net::Builder<P>) -> cibp::net::Builder<P> {
+    adaptive(model).activation_choices([Activation::SoftRectified, Activation::Identity, Activation::Sigmoid])
 }

@@ -96,8 +96,7 @@ impl<'a> Pace<'a> {
     pub fn effort(&self, rows: usize, runs: usize, (fewest, usual): (usize, usize)) -> Effort {
         let (for_each, passes) =
             (self.affordable(self.seconds_for(rows)) / (rows * runs) as f64, self.query.passes);
-        let particles = [usual, usual / 2]
-            .into_iter()
+        let particles = std::iter::successors(Some(usual), |count| (*count > 1).then_some(count / 2))
             .find(|&count| for_each >= (count * passes) as f64)
             .unwrap_or(fewest)
             .max(fewest);
@@ -172,7 +171,9 @@ impl<'a> Pace<'a> {
                 * draw.slowness();
             (ROW_NANOSECONDS / (tolerance * tolerance) / run) as usize
         };
-        let mut effort = self.effort(batch.len(), WANTED_RUNS, (Q::FEWEST_PARTICLES, Q::PARTICLES));
+        // A large net's particles stay near their exemplars, so it takes more of them to find a good one.
+        let usual = if draw.slowness() >= 2.0 { LANES } else { Q::PARTICLES };
+        let mut effort = self.effort(batch.len(), WANTED_RUNS, (Q::FEWEST_PARTICLES, usual));
         let mut tallies: Vec<Q::Tally> = batch.iter().map(|_| Q::Tally::default()).collect();
         let mut hard: Vec<usize> = (0..batch.len()).collect();
         for _ in 0..ATTEMPTS {

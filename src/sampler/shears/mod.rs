@@ -2,10 +2,8 @@
 
 mod factor;
 mod pair;
+mod picker;
 
-use rand::distr::Distribution;
-use rand::distr::weighted::WeightedIndex;
-use rand::seq::IteratorRandom;
 use rand::{Rng, RngExt};
 
 use super::births::{Brood, Splitter, commit_if};
@@ -16,12 +14,13 @@ use crate::math::parallel::Scratch;
 use crate::net::{Edit, NetState, Parts, Unit};
 use factor::Goal;
 use pair::Pair;
+use picker::{Picker, is_linear, linear_units};
 
 const MOVED: Parts = Parts::PARAMETERS.union(Parts::HIDDEN_STATES).union(Parts::STRUCTURE);
 /// A layer gets one attempt in each step for each of its linear units, up to this many.
 const MOST_ATTEMPTS: usize = 12;
-/// A source's odds of being picked are this plus the number of children that it shares with the target.
-const LEAST_ODDS: f64 = 0.2;
+/// Shears pay in sparse layers. In those of images they would take over half of a sweep.
+const AFFORDABLE_EDGES: usize = 200;
 
 /// Adds a multiple of one hidden unit's output to the state of a linear sibling, in every row. Their children's weights
 /// undo the change, and edges whose weights come to nothing are dropped.
@@ -33,13 +32,24 @@ const LEAST_ODDS: f64 = 0.2;
 ///   the group factors into one above them.
 ///
 /// **Cost.** Rows × the edges of the target and its children, for each attempt. A layer gets one for each linear
-/// unit, and at most 12.
+/// unit, and at most 12. In a dense layer most are [skipped](Self::affordable_edges).
 ///
 /// **Source.** It is not in the paper. `docs/sampler.md` derives the ratio.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct Shears {
     only: Option<Kind>,
+    picker: Picker,
     splitter: Scratch<Splitter>,
+}
+
+impl Default for Shears {
+    fn default() -> Self {
+        Self {
+            only: None,
+            picker: Picker { affordable_edges: AFFORDABLE_EDGES },
+            splitter: Scratch::default(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -66,6 +76,13 @@ impl Shears {
         Self { only: Some(Kind::Lift), ..Self::default() }
     }
 
+    /// Where the target's children have E edges, more than these, an attempt goes ahead with probability
+    /// (`edges`/E)². The default is 200.
+    #[must_use]
+    pub fn affordable_edges(self, edges: usize) -> Self {
+        Self { picker: Picker { affordable_edges: edges }, ..self }
+    }
+
     fn attempt(
         &mut self,
         net: &mut NetState,
@@ -81,11 +98,11 @@ impl Shears {
             report.deaths += u64::from(accepted);
             return Ok(accepted);
         }
-        let Some(pair) = pick(net, layer, rng) else { return Ok(false) };
-        let (ln_pick, mut edit) = (ln_pick(net, pair), net.edit());
+        let Some(pair) = self.picker.pick(net, layer, rng) else { return Ok(false) };
+        let (ln_pick, mut edit) = (self.picker.ln_pick(net, pair), net.edit());
         let ln_ratio = match kind {
-            Kind::Shear => shear(&mut edit, pair, rng)?,
-            Kind::Rotation => rotate(&mut edit, pair, rng)?,
+            Kind::Shear => shear(&mut edit, pair, self.picker, rng)?,
+            Kind::Rotation => rotate(&mut edit, pair, self.picker, rng)?,
             Kind::Lift => {
                 let accepted = self.lift(edit, pair, ln_pick, rng)?;
                 report.births += u64::from(accepted);
@@ -122,7 +139,8 @@ impl Shears {
         let ln_death = edit.ln_density_change();
         let ln_proposals = pair.shear(&mut edit, [Goal::Independence, Goal::FewerEdges], rng)?;
         let accepted = ln_proposals.is_some_and(|ln_proposals| {
-            let ln_shear = ln_proposals + edit.ln_density_change() - ln_death + ln_pick(&edit, pair);
+            let ln_shear =
+                ln_proposals + edit.ln_density_change() - ln_death + self.picker.ln_pick(&edit, pair);
             draw::accepts(ln_shear - ln_birth, rng)
         });
         Ok(commit_if(accepted, edit))
@@ -130,46 +148,18 @@ impl Shears {
 }
 
 /// Each gives the proposals' share of its ratio, with the pick of the way back. `None` is a rejection.
-fn shear(edit: &mut Edit<'_>, pair: Pair, rng: &mut dyn Rng) -> Result<Option<f64>> {
-    Ok(pair.shear(edit, [Goal::FewerEdges; 2], rng)?.map(|ratio| ratio + ln_pick(edit, pair)))
+fn shear(edit: &mut Edit<'_>, pair: Pair, picker: Picker, rng: &mut dyn Rng) -> Result<Option<f64>> {
+    Ok(pair.shear(edit, [Goal::FewerEdges; 2], rng)?.map(|ratio| ratio + picker.ln_pick(edit, pair)))
 }
 
-fn rotate(edit: &mut Edit<'_>, pair: Pair, rng: &mut dyn Rng) -> Result<Option<f64>> {
+fn rotate(edit: &mut Edit<'_>, pair: Pair, picker: Picker, rng: &mut dyn Rng) -> Result<Option<f64>> {
     let swapped = Pair { source: pair.target, target: pair.source };
     if !is_linear(edit, pair.source) {
         return Ok(None);
     }
     let Some(first) = pair.shear(edit, [Goal::FewerEdges, Goal::Independence], rng)? else { return Ok(None) };
     let second = swapped.shear(edit, [Goal::Independence, Goal::FewerEdges], rng)?;
-    Ok(second.map(|second| first + second + ln_pick(edit, swapped)))
-}
-
-fn is_linear(net: &NetState, unit: Unit) -> bool {
-    net.unit_activation(unit).is_ok_and(|activation| activation.is_identity())
-}
-
-fn linear_units(net: &NetState, layer: usize) -> impl Iterator<Item = Unit> + '_ {
-    (0..net.width(layer)).map(move |index| Unit::new(layer, index)).filter(|&unit| is_linear(net, unit))
-}
-
-fn source_odds(net: &NetState, target: Unit) -> Vec<f64> {
-    let mut odds = vec![LEAST_ODDS; net.width(target.layer)];
-    for (child, _) in net.children(target) {
-        net.layer(child.layer)[child.index].parents.iter().for_each(|link| odds[link.unit] += 1.0);
-    }
-    odds[target.index] = 0.0;
-    odds
-}
-
-fn pick(net: &NetState, layer: usize, rng: &mut dyn Rng) -> Option<Pair> {
-    let target = linear_units(net, layer).choose(rng)?;
-    let source = WeightedIndex::new(source_odds(net, target)).ok()?.sample(rng);
-    Some(Pair { source: Unit::new(layer, source), target })
-}
-
-fn ln_pick(net: &NetState, Pair { source, target }: Pair) -> f64 {
-    let odds = source_odds(net, target);
-    (odds[source.index] / (odds.iter().sum::<f64>() * linear_units(net, target.layer).count() as f64)).ln()
+    Ok(second.map(|second| first + second + picker.ln_pick(edit, swapped)))
 }
 
 impl Sampler for Shears {
