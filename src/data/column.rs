@@ -60,6 +60,11 @@ impl Column {
         self.coding.levels()
     }
 
+    /// Whether its values are amounts, which have a mean, and not labels or codes.
+    pub fn is_number(&self) -> bool {
+        self.labels.is_empty() && !self.is_unordered()
+    }
+
     /// Whether it has levels that have no order.
     pub(crate) fn is_unordered(&self) -> bool {
         matches!(self.coding, Coding::Unordered { .. } | Coding::Factor(_))

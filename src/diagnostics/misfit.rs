@@ -7,7 +7,7 @@ use nalgebra::DMatrix;
 use rand::Rng;
 use rand::seq::index;
 
-use crate::data::Rows;
+use crate::data::{Censored, CensoredCell, Rows};
 use crate::error::Result;
 use crate::math::components::product;
 use crate::posterior::features::{FEATURES, Features, correlations};
@@ -16,7 +16,7 @@ use crate::posterior::{Query, pooled_rows};
 /// Larger data are checked on so many rows and columns, chosen at random.
 const MOST_ROWS: usize = 2_048;
 const MOST_COLUMNS: usize = 200;
-const REPLICATED_ROWS: usize = 4_096;
+const REPLICATED_ROWS: usize = 8_192;
 /// Smaller gaps are not named, however sure.
 const LEAST_GAP: f64 = 0.2;
 
@@ -45,22 +45,28 @@ impl Query<'_> {
     /// The pairs of columns that depend on each other otherwise in `rows` than in rows drawn from the net, worst first.
     ///
     /// It compares the correlations between four orthogonal polynomials of each column, or scorings of its levels.
-    /// Missing cells are first drawn from the net, so gaps can hide a misfit but never make one.
+    /// Missing cells are first drawn from the net, so many gaps can hide a misfit.
     ///
     /// # Errors
     /// As for [`impute`](Self::impute).
     pub fn misfits<R: Rng + ?Sized>(&self, rows: &impl Rows, rng: &mut R) -> Result<Vec<Misfit>> {
         let (schema, models) = (self.checked()?.0, self.models()?);
         let given = rows.conform(schema)?;
-        let chosen = index::sample(rng, given.nrows(), given.nrows().min(MOST_ROWS)).into_vec();
-        let observed = self.complete(&given.select_rows(&chosen), 1, rng)?.swap_remove(0);
+        let mut chosen = index::sample(rng, given.nrows(), given.nrows().min(MOST_ROWS)).into_vec();
+        chosen.sort_unstable();
+        let kept =
+            |cell: CensoredCell| Some(CensoredCell { row: chosen.binary_search(&cell.row).ok()?, ..cell });
+        let cells: Vec<CensoredCell> = rows.censored_cells(schema).into_iter().filter_map(kept).collect();
+        let observed = self
+            .complete(&Censored { rows: &given.select_rows(&chosen), cells: &cells }, 1, rng)?
+            .swap_remove(0);
         let modelled = schema.modelled_columns();
         let replicated = if modelled.len() == schema.columns().len() || chosen.is_empty() {
             pooled_rows(&models, REPLICATED_ROWS)?
         } else {
             let cell = |row: usize, column: usize| {
                 if schema.columns()[column].kind().is_input() {
-                    observed[(row % chosen.len(), column)]
+                    observed[(row / 2 % chosen.len(), column)]
                 } else {
                     f64::NAN
                 }
@@ -71,10 +77,18 @@ impl Query<'_> {
             .iter()
             .map(|at| modelled[at])
             .collect();
-        let features = Features::fit(schema, &columns, &replicated);
+        // Scorings of levels find chance correlations in the rows that they were fitted to.
+        let [for_features, replicated] =
+            [0, 1].map(|first| replicated.rows_with_step(first, replicated.nrows() / 2, 1).into_owned());
+        let features = Features::fit(schema, &columns, &for_features);
         let [seen, expected] = [&observed, &replicated]
             .map(|rows| Moments::of(Features::of_rows(&features, schema, rows, FEATURES)));
 
+        // All gaps were filled from one draw, so only the rows that hold both cells lower the noise.
+        let is_given = Mat::from_fn(chosen.len(), features.len(), |row, at| {
+            f64::from(!given[(chosen[row], features[at].index)].is_nan())
+        });
+        let both_given = product(is_given.transpose(), is_given.as_ref());
         // The largest of n standard normals is about √(2 ln n).
         let bar = (2.0 * ((FEATURES * features.len()).pow(2) as f64).ln()).sqrt() + 0.5;
         let sure_gap = |at: (usize, usize)| {
@@ -82,8 +96,10 @@ impl Query<'_> {
             if gap * gap
                 > bar
                     * bar
-                    * (seen.variance(at).max(expected.variance(at) * expected.rows / seen.rows)
-                        + expected.variance(at))
+                    * (seen.variance(at).max(
+                        expected.variance(at) * expected.rows
+                            / both_given[(at.0 / FEATURES, at.1 / FEATURES)].max(1.0),
+                    ) + expected.variance(at))
             {
                 gap
             } else {

@@ -17,10 +17,12 @@ use crate::sampler::Sampler;
 use crate::unit::UnitActivation;
 
 /// Chains with fewer sweeps can all stand at their start, and so agree.
-const FEWEST_SWEEPS: u64 = 200;
+const FEWEST_SWEEPS: u64 = 100;
 /// The most that the error may still fall, or that the chains' disagreement may add to it.
 const MOST_GAIN: f64 = 0.03;
 const MOST_EXCESS: f64 = 0.05;
+/// With n rows, the noise of a draw differs from the next one's by about this over √n.
+const CHANCE_GAIN: f64 = 0.7;
 /// A misfit this large is a failure to find something, and not a rough edge.
 const GROSS_GAP: f64 = 0.6;
 /// Chains are compared in at most so many groups, on about so many cells: one in every few of some rows'.
@@ -98,7 +100,10 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Clone + Send> Ru
         let filled = halves.iter().flatten().map(fill).collect::<Result<Vec<Imputation>>>()?;
         let Comparison { gain, excess } = Comparison::of(&filled);
         let doubts = [
-            (gain > MOST_GAIN, Doubt::StillImproving { gain }),
+            (
+                gain > MOST_GAIN.max(CHANCE_GAIN / (self.chains[0].net.rows() as f64).sqrt()),
+                Doubt::StillImproving { gain },
+            ),
             (excess > MOST_EXCESS, Doubt::ChainsDisagree { excess }),
         ];
         Ok(doubts.into_iter().filter_map(|(holds, doubt)| holds.then_some(doubt)).collect())
@@ -162,7 +167,7 @@ impl Comparison {
             let total = (spread + own[1] + own[2]).max(f64::MIN_POSITIVE);
             losses.iter_mut().zip(own).for_each(|(loss, own)| *loss += own / total);
         }
-        let [earlier, later, between] = losses.map(|loss| loss + 1e-9);
+        let [earlier, later, between] = [losses[0] + 1e-9, losses[1] + 1e-9, losses[2]];
         Self { gain: 1.0 - (later / earlier).sqrt(), excess: (1.0 + between / later).sqrt() - 1.0 }
     }
 }

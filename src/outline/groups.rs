@@ -105,7 +105,7 @@ impl Bars {
     fn graph(self, correlations: &DMatrix<f64>, ridge: f64) -> DMatrix<f64> {
         let count = correlations.nrows();
         // Canonical and disattenuated correlations need not be positive definite, but a large enough ridge makes them so.
-        let inverse = (0..).find_map(|doublings| {
+        let inverse = (0..64).find_map(|doublings| {
             let ridge = ridge * f64::from(doublings).exp2();
             let ridged =
                 Mat::from_fn(count, count, |a, b| if a == b { 1.0 + ridge } else { correlations[(a, b)] });

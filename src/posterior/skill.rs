@@ -36,7 +36,7 @@ impl Imputation {
                 .copied()
                 .filter(|&value| !value.is_nan() && !column.sets_aside(value))
                 .collect();
-            let is_number = column.labels().is_empty() && !column.is_unordered();
+            let is_number = column.is_number();
             let [loss, plain] = if is_number {
                 squared_errors(cells, &observed)
             } else {

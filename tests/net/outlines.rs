@@ -154,3 +154,18 @@ fn names_stay_text_in_drawings() -> cibp::Result<()> {
     assert!(outline.to_dot().contains(r#"[label="a\"b\\N"]"#) && outline.to_string().contains(r"two\nlines"));
     Ok(())
 }
+
+/// The check allows for the number of pairs, so a false alarm comes in under 1e-2 of seeds.
+#[test]
+fn neither_many_levels_nor_many_gaps_make_a_misfit() -> cibp::Result<()> {
+    let mut rng = StdRng::seed_from_u64(8);
+    let rows = noise(600, 4, &mut rng).map_with_location(|row, column, x| match column {
+        0 | 1 => (1e4 * x.abs()).floor() % 100.0,
+        2 if row >= 5 => NAN,
+        _ => x,
+    });
+    let data =
+        Dataset::from_matrix_with(rows, |column| (column < 2).then(|| ColumnKind::Categorical.into()))?;
+    assert_eq!(fitted(&data, &mut rng)?.query().misfits(&data, &mut rng)?, []);
+    Ok(())
+}

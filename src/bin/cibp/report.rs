@@ -143,7 +143,7 @@ impl Report {
             let aside: Vec<_> =
                 cells.iter().zip(1..).filter(|(value, _)| column.sets_aside(**value)).collect();
             if !aside.is_empty() {
-                let values = examples(aside.iter().map(|(value, row)| format!("{value} in row {row}")));
+                let values = examples(aside.iter().map(|(value, row)| format!("{value:?} in row {row}")));
                 self.warn(&format!(
                     "column {:?} cannot give {values}; such cells are kept, and count as unknown",
                     column.name()

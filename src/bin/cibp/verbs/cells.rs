@@ -14,10 +14,7 @@ pub fn table(imputation: &Imputation, filled: &Table, input: &Input) -> Table {
     let kept: HashSet<_> = input.unseen_labels.iter().map(|cell| (cell.row, &*cell.column)).collect();
     let cells = || imputation.cells().filter(|cell| !kept.contains(&(cell.row, column(cell).name())));
 
-    let is_number = |cell: &FilledCell| {
-        column(cell).labels().is_empty()
-            && !matches!(column(cell).kind(), ColumnKind::Categorical | ColumnKind::CategoricalInput)
-    };
+    let is_number = |cell: &FilledCell| column(cell).is_number();
     let values: Vec<&Values> = filled.columns().map(|(_, values)| values).collect();
     let text = |cell: FilledCell| match values[cell.column] {
         // Adding 0 drops the sign of a small negative number that was rounded away.
