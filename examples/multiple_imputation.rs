@@ -9,7 +9,7 @@ use rand_distr::StandardNormal;
 const SLOPE: f64 = 0.5;
 const ROWS: usize = 200;
 const COPIES: usize = 20;
-const STUDIES: usize = 400;
+const STUDIES: usize = 200;
 
 fn main() -> cibp::Result<()> {
     let mut rng = StdRng::seed_from_u64(1);

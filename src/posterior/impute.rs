@@ -28,6 +28,10 @@ impl Question for Prediction<'_> {
         particles.sample(draw, effort, |particles| {
             particles.read(number * READOUTS * effort.particles, &mut readouts)
         })?;
+        readouts
+            .iter_mut()
+            .zip(particles.failures_to_explain())
+            .for_each(|(readout, has_failed)| readout.has_failed = has_failed);
         Ok(readouts)
     }
 

@@ -190,3 +190,23 @@ fn category_probabilities_match_the_frequencies_of_draws() -> cibp::Result<()> {
     }
     Ok(())
 }
+
+/// Under the linear net the second cell follows the first to within 0.15. The sigmoid one never passes 1.
+#[test]
+fn a_draw_that_cannot_explain_a_row_gives_way_to_one_that_can() -> cibp::Result<()> {
+    let mut rng = StdRng::seed_from_u64(5);
+    let (choices, mut posterior) = ([Activation::Identity, Activation::Sigmoid], Posterior::new());
+    for activation in [0, 1, 1, 1] {
+        let mut parent = UnitParameters::new(0.0, 1.0);
+        parent.activation = activation;
+        let network = Network::with_choices(
+            vec![vec![UnitParameters::new(0.0, 100.0).parent(0, 1.0); 2], vec![parent]],
+            choices,
+        )?;
+        let data = Dataset::from_matrix_as(DMatrix::zeros(50, 2), ColumnSpec::raw())?;
+        posterior.keep(&DeepBeliefNet::builder(data).start_from(network).build(&mut rng)?)?;
+    }
+    let mean = posterior.impute(&DMatrix::from_row_slice(1, 2, &[4.0, NAN]), &mut rng)?.mean()[(0, 1)];
+    assert!((mean - 4.0).abs() < 0.5, "{mean}");
+    Ok(())
+}

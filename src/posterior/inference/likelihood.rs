@@ -19,6 +19,11 @@ const GRID_POINTS: usize = 14;
 const GRID_SPACING: f64 = 0.75;
 const GRID_START: f64 = -4.75;
 
+/// The squared standard noise of a row's units is 1 each on average. Above this for each, and this besides, the
+/// row is some e¹⁰ times less likely than under a draw that explains it.
+const MOST_SQUARE_PER_UNIT: f64 = 2.0;
+const MOST_EXCESS: f64 = 20.0;
+
 impl Particles<'_> {
     fn normals<'s>(&'s self, column: &Observed, inflation: &'s Lanes) -> Normals<'s> {
         Normals {
@@ -72,6 +77,21 @@ impl Particles<'_> {
             }
             total.store()
         })
+    }
+
+    /// For each row, whether even its best particle leaves far more noise in its cells than the draw allows.
+    pub fn failures_to_explain(&mut self) -> impl Iterator<Item = bool> {
+        self.refresh_means();
+        let (own, mut excess) = (&*self.own, Lanes::default());
+        for unit in own.observed.iter().flat_map(|column| column.units.clone()) {
+            for lane in (0..LANES).filter(|&lane| own.masks[unit][lane] > 0.0) {
+                excess[lane] += ((own.states[unit][lane] - own.means[unit][lane]) / own.sds[unit]).powi(2)
+                    - MOST_SQUARE_PER_UNIT;
+            }
+        }
+        let each = self.each;
+        (0..self.rows.len())
+            .map(move |row| excess[row * each..][..each].iter().all(|&excess| excess > MOST_EXCESS))
     }
 
     /// The log probability of the modelled factors' known levels, given those of their parents.

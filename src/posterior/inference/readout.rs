@@ -32,6 +32,8 @@ pub(crate) struct Readout {
     /// One target's [statistics](statistics_of) after another's.
     pub sums: Vec<f64>,
     pub count: usize,
+    /// Whether the draw failed to explain the row's observed cells.
+    pub has_failed: bool,
     /// For each target that is a measurement, two predictive states from each particle, the latest last.
     pub states: Vec<Vec<f32>>,
 }
@@ -51,7 +53,12 @@ impl Readout {
     pub fn of(schema: &Schema, row: &Row) -> Self {
         let statistics =
             row.targets.iter().map(|target| statistics_of(&schema.columns()[target.column].coding)).sum();
-        Self { sums: vec![0.0; statistics], count: 0, states: vec![Vec::new(); row.targets.len()] }
+        Self {
+            sums: vec![0.0; statistics],
+            count: 0,
+            has_failed: false,
+            states: vec![Vec::new(); row.targets.len()],
+        }
     }
 }
 

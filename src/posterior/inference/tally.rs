@@ -21,6 +21,8 @@ pub(crate) struct Tally {
     /// For each target with ordered levels, the sum over runs of the square of its mean less its first level.
     level_squares: Vec<f64>,
     runs: usize,
+    /// Whether the draws of those runs explain the row's observed cells.
+    is_explained: bool,
     states: Vec<Vec<f32>>,
 }
 
@@ -37,6 +39,12 @@ pub(crate) struct Predictive<'a> {
 impl Tally {
     /// Keeps at most `STATES_PER_RUN` states of a cell, unless it `keeps_all`.
     pub fn add(&mut self, schema: &Schema, row: &Row, run: &Readout, keeps_all: bool) {
+        // Given the row, a draw that cannot explain it has next to no weight beside one that can.
+        if self.is_explained && run.has_failed {
+            return;
+        } else if !self.is_explained && !run.has_failed {
+            *self = Self { is_explained: true, ..Self::default() };
+        }
         self.sums.resize(run.sums.len(), 0.0);
         self.squares.resize(run.sums.len(), 0.0);
         self.level_squares.resize(row.targets.len(), 0.0);
