@@ -6,7 +6,7 @@ use super::PriorError;
 const CUSTOMERS: usize = 10_000_000;
 
 /// No limit on width counts for more than this, so that sizes in bytes cannot overflow.
-const WIDEST: usize = u32::MAX as usize;
+const WIDEST: usize = if usize::BITS > 32 { u32::MAX as usize } else { usize::MAX >> 4 };
 
 /// Bounds on the size of a structure. A plain draw past one is an error; inside MCMC it is a rejection.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
