@@ -20,9 +20,9 @@ const GRID_SPACING: f64 = 0.75;
 const GRID_START: f64 = -4.75;
 
 /// The squared standard noise of a row's units is 1 each on average. Above this for each, and this besides, the
-/// row is some e¹⁰ times less likely than under a draw that explains it.
-const MOST_SQUARE_PER_UNIT: f64 = 2.0;
-const MOST_EXCESS: f64 = 20.0;
+/// row is far less likely than under a draw that explains it. A lower bar drops sound runs on hard images.
+const MOST_SQUARE_PER_UNIT: f64 = 4.0;
+const MOST_EXCESS: f64 = 18.0;
 
 impl Particles<'_> {
     fn normals<'s>(&'s self, column: &Observed, inflation: &'s Lanes) -> Normals<'s> {

@@ -15,15 +15,19 @@ const CORRELATIONS: [f64; 3] = [0.0, 0.8, 0.98];
 
 /// A unit is stiff if its children's Σ νw² is this many times its own precision.
 const LEAST_STIFFNESS: f64 = 25.0;
+/// A move costs all of a unit's grandchildren's edges, so where many units are stiff, as in images, they take turns.
+const MOST_PER_PASS: usize = 8;
 
 /// In the order of a pass. There are none unless the whole first hidden layer is free to follow.
-pub(super) fn stiff_units(wiring: &Wiring) -> impl Iterator<Item = Unit> + '_ {
+pub(super) fn stiff_units(wiring: &Wiring, pass: usize) -> impl Iterator<Item = Unit> + '_ {
     let is_free = wiring.occupied > 2 && wiring.layers[1].order.len() == wiring.layers[1].roots.len();
     let order = if is_free { &wiring.layers[2].order[..] } else { &[] };
-    let is_stiff = |&&index: &&usize| {
+    let is_stiff = move |&&index: &&usize| {
         wiring.layers[2].curvatures[index] > LEAST_STIFFNESS * wiring.layers[2].roots[index].powi(2)
     };
-    order.iter().filter(is_stiff).map(|&index| Unit::new(2, index))
+    let stiff = order.iter().filter(is_stiff);
+    let turn = pass % stiff.clone().count().div_ceil(MOST_PER_PASS).max(1);
+    stiff.skip(turn * MOST_PER_PASS).take(MOST_PER_PASS).map(|&index| Unit::new(2, index))
 }
 
 /// What the moves of one pass share.

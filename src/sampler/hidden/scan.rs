@@ -112,7 +112,7 @@ impl Scan {
         }
         if site_move == SiteMove::Carrying {
             let mut carrier = Carrier { wiring, activations, power, pass, old_states: &mut self.carried };
-            for top in stiff_units(wiring) {
+            for top in stiff_units(wiring, pass) {
                 with_simd!(simd => carrier.carry(simd, top, &mut self.sums, block, &mut draws))?;
             }
         }
