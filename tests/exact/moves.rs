@@ -20,7 +20,7 @@ fn samplers() -> Vec<Box<dyn Sampler>> {
         Box::new(RowJumps::everywhere()),
         Box::new(Ridges::default()),
         Box::new(UnitTypes::default().repeated(8)),
-        Box::new(Shears::default().repeated(8)),
+        Box::new(Shears::default().repeated(100)),
         Box::new(Births::default()),
         Box::new(Births::from_prior()),
         Box::new(Edges::default()),
