@@ -165,7 +165,7 @@ fn nine_cells_in_ten_missing() {
     assert_predicts(&training, &one_factor(20, 20, 2), 1.0);
 }
 
-/// Such rows teach a net that rows recur, so its intervals are rightly too narrow for rows that do not.
+/// Copies count as evidence, so intervals are somewhat narrow. But they must not be taken for clusters.
 #[test]
 fn duplicate_rows() {
     let five_times: Vec<usize> = (0..200).map(|row| row % 40).collect();

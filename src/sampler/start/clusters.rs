@@ -1,11 +1,13 @@
 //! Finds sets of columns whose rows lie in clumps or on curves that the net has missed.
 
+use std::collections::HashSet;
+
 use faer::MatRef;
 use nalgebra::{DMatrix, DMatrixView};
 use rand::Rng;
 use rand::seq::index;
 
-use crate::data::Constraint;
+use crate::data::{Coding, Constraint, Dataset};
 use crate::error::Result;
 use crate::math::dependence::dependent_sets;
 use crate::math::mixture::{Cloud, Mixture};
@@ -29,6 +31,9 @@ const FITS: usize = 3;
 const LEAST_GAIN: f64 = 0.03;
 /// Each state is drawn towards the middle of its cell by this share, or the noise within wide cells would hide the clusters.
 const SHARPENING: f64 = 0.5;
+
+/// A column is fine if a step of it is under this many standard deviations.
+const FINE_WIDTH: f64 = 0.1;
 
 /// Visible units in which a mixture finds what the net's own fantasies lack.
 pub(super) struct Misfit {
@@ -56,7 +61,10 @@ impl Misfit {
         if most < SIZES[0] || rows < 2 * SIZES[0] * ROWS_PER_CLUSTER {
             return Ok(Vec::new());
         }
-        let sampled = index::sample(rng, rows, rows.min(MOST_ROWS)).into_vec();
+        let sampled = without_copies(net.data(), index::sample(rng, rows, rows.min(MOST_ROWS)).into_vec());
+        if sampled.len() < 2 * SIZES[0] * ROWS_PER_CLUSTER {
+            return Ok(Vec::new());
+        }
         let mut sets =
             dependent_sets(MatRef::from_column_major_slice(&net.layers[0].states, rows, net.width(0)), rng);
         sets.iter_mut().for_each(|units| units.retain(|unit| !settled.contains(unit)));
@@ -87,6 +95,18 @@ impl Misfit {
         let (mixture, mut cloud) = (Mixture::fit(self.sample, size, rng)?, self.cloud);
         Some(Clusters { labels: mixture.draw_labels(&mut cloud, rng)?, units: self.units, mixture, cloud })
     }
+}
+
+/// Copies of a row on both sides of the held-out split would pass for a cluster. Coarse rows recur by chance, and stay.
+fn without_copies(data: &Dataset, mut rows: Vec<usize>) -> Vec<usize> {
+    let is_fine = |&column: &usize| matches!(&data.columns()[column].coding, Coding::Measure(measure) if measure.typical_width() < FINE_WIDTH);
+    let (fine, mut seen) = ((0..data.columns().len()).filter(is_fine).collect::<Vec<_>>(), HashSet::new());
+    rows.retain(|&row| {
+        let cells = data.values().row(row);
+        let is_coarse = !fine.iter().any(|&column| data.columns()[column].is_interior(cells[column]));
+        is_coarse || seen.insert(cells.iter().map(|cell| cell.to_bits()).collect::<Vec<_>>())
+    });
+    rows
 }
 
 /// Each axis is a column and one of its units. `states` stand in for those of these `rows`, whose gaps and inputs they take.
