@@ -17,7 +17,7 @@ use crate::sampler::Sampler;
 use crate::unit::UnitActivation;
 
 /// Chains with fewer sweeps can all stand at their start, and so agree.
-const FEWEST_SWEEPS: u64 = 100;
+const FEWEST_SWEEPS: u64 = 200;
 /// The most that the error may still fall, or that the chains' disagreement may add to it.
 const MOST_GAIN: f64 = 0.03;
 const MOST_EXCESS: f64 = 0.05;
