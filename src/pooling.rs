@@ -5,6 +5,7 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 use crate::error::{Result, check};
 use crate::math::gaussian;
 use crate::math::slices::{mean, mean_and_variance};
+use crate::posterior::check_coverage;
 
 /// Beyond so many degrees of freedom the library's quantile of Student's t loses digits, and one term past the normal's is good to 1e-6.
 const MANY_DEGREES: f64 = 2_000.0;
@@ -78,7 +79,7 @@ impl Pooled {
     /// # Errors
     /// If it is not between 0 and 1.
     pub fn interval(&self, coverage: f64) -> Result<(f64, f64)> {
-        check::that(coverage > 0.0 && coverage < 1.0, "the coverage", coverage, "between 0 and 1")?;
+        check_coverage(coverage)?;
         let (share, degrees) = (0.5 + 0.5 * coverage, self.degrees_of_freedom);
         let z = gaussian::quantile(share);
         let quantile = if degrees > MANY_DEGREES {

@@ -62,6 +62,16 @@ pub(crate) fn try_map<J: Send, T: Send, E: Send>(
     Ok(results.into_iter().flatten().collect())
 }
 
+/// [`try_map`] for jobs that cannot fail.
+pub(crate) fn map<J: Send, T: Send>(
+    jobs: impl ExactSizeIterator<Item = J>,
+    nanoseconds: usize,
+    run: impl Fn(J) -> T + Sync + Send,
+) -> Vec<T> {
+    let Ok(results) = try_map(jobs, nanoseconds, |job| Ok::<_, std::convert::Infallible>(run(job)));
+    results
+}
+
 /// The sums of all jobs' terms, added in order.
 pub(crate) fn try_sum<J: Send, E: Send, const TERMS: usize>(
     mut jobs: impl ExactSizeIterator<Item = J>,

@@ -92,10 +92,7 @@ fn in_parallel<T: Send>(
     job: impl Fn(usize, &DMatrix<f64>) -> T + Send + Sync,
 ) -> Vec<T> {
     let cost = 500 * by_draw.len() * by_draw[0].len();
-    let Ok(results) = parallel::try_map(by_draw.iter().enumerate(), cost, |(draw, correlations)| {
-        Ok::<_, std::convert::Infallible>(job(draw, correlations))
-    });
-    results
+    parallel::map(by_draw.iter().enumerate(), cost, |(draw, correlations)| job(draw, correlations))
 }
 
 /// Where a cause could sit in several layers, it joins the one whose causes reach about as many columns. A trait

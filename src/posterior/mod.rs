@@ -31,6 +31,7 @@ pub(crate) use fantasy::{pooled_rows, simulate_rows};
 pub use imputation::{FilledCell, Imputation};
 pub(crate) use inference::Model;
 pub use query::Query;
+pub(crate) use query::check_coverage;
 pub use representative::Representative;
 #[cfg(feature = "checkpoint")]
 pub(crate) use saved::DrawForm;

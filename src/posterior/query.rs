@@ -163,7 +163,7 @@ impl<'a> Query<'a> {
     }
 }
 
-pub(super) fn check_coverage(coverage: f64) -> Result<f64> {
+pub(crate) fn check_coverage(coverage: f64) -> Result<f64> {
     check::that(coverage > 0.0 && coverage < 1.0, "the coverage", coverage, "between 0 and 1")
 }
 

@@ -52,7 +52,7 @@ impl TrainingFills {
             effects: &net.effects.table,
         };
         let (seed, firsts) = (rng.next_u64(), (0..data.rows()).step_by(LANES));
-        let Ok(blocks) = parallel::try_map(firsts, 10 * data.values().len(), |first| {
+        let blocks = parallel::map(firsts, 10 * data.values().len(), |first| {
             let (indices, mut sums, mut states) =
                 (first..data.rows().min(first + LANES), Vec::new(), Vec::new());
             if indices.clone().any(|row| missing_columns(data.values(), row).next().is_some()) {
@@ -77,7 +77,7 @@ impl TrainingFills {
                     );
                 }
             }
-            Ok::<_, std::convert::Infallible>((sums, states))
+            (sums, states)
         });
         let (sums, states): (Vec<Vec<f64>>, Vec<Vec<f32>>) = blocks.into_iter().unzip();
         let (sums, states, half) = (sums.concat(), states.concat(), usize::from(is_second_half));

@@ -52,8 +52,8 @@ pub(super) fn update(net: &mut NetState, rng: &mut dyn Rng) -> Report {
             Gaps { data: &data, column, effects, states, residuals: &residuals, precisions: &precisions },
         );
         let cost = gaps.len() * data.schema().terms_of(column).len() * (4 + precisions.len() / 4);
-        let Ok(moves) = parallel::try_map(gaps.chunks(JOB_GAPS).enumerate(), cost, |(job, rows)| {
-            Ok::<_, std::convert::Infallible>(view.draw(rows, &mut parallel::stream(seed, job)))
+        let moves = parallel::map(gaps.chunks(JOB_GAPS).enumerate(), cost, |(job, rows)| {
+            view.draw(rows, &mut parallel::stream(seed, job))
         });
         for (&row, (level, shifts)) in gaps.iter().zip(moves.into_iter().flatten()) {
             effects.levels[column][row] = level as u16;
