@@ -7,7 +7,7 @@ use super::{Column, Constraint};
 use crate::math::slices::ln_sum_exp;
 use crate::math::{draw, gaussian};
 
-/// Draws of all a category's units tried, before settling for Gibbs scans.
+/// Draws of all a category's units tried, before falling back on Gibbs scans.
 const WINNER_TRIES: usize = 256;
 const WINNER_SCANS: usize = 32;
 /// Points of the quadrature over a winning unit's noise.
@@ -68,16 +68,20 @@ impl CellUnits<'_> {
         let (mean, sd) = (self.means[winner], self.sds[winner]);
         let rivals =
             || self.units().enumerate().filter(move |&(unit, _)| unit != winner).map(|(_, rival)| rival);
-        let meeting = |(m, s): (f64, f64)| (m - mean) * sd / (sd * sd + s * s);
-        let center = rivals().map(meeting).fold(0.0, f64::max);
+        // The winner's expected z, given that it ties with a rival.
+        let at_tie =
+            |(rival_mean, rival_sd): (f64, f64)| (rival_mean - mean) * sd / (sd * sd + rival_sd * rival_sd);
+        let center = rivals().map(at_tie).fold(0.0, f64::max);
         // A sharper rival makes a steep edge in the integrand, which needs a finer grid.
-        let sharpest = rivals().map(|(_, s)| sd / s).fold(1.0, f64::max);
+        let sharpest = rivals().map(|(_, rival_sd)| sd / rival_sd).fold(1.0, f64::max);
         let points = WINNER_POINTS * (sharpest / 4.0).ceil().min(64.0) as usize;
         let spacing = 14.0 / (points - 1) as f64;
         let term = |point: usize| {
             let z = center - 7.0 + spacing * point as f64;
-            gaussian::ln_density(z, 0.0, 1.0)
-                + rivals().map(|(m, s)| gaussian::ln_cdf((mean + sd * z - m) / s)).sum::<f64>()
+            let ln_loses = |(rival_mean, rival_sd): (f64, f64)| {
+                gaussian::ln_cdf((mean + sd * z - rival_mean) / rival_sd)
+            };
+            gaussian::ln_density(z, 0.0, 1.0) + rivals().map(ln_loses).sum::<f64>()
         };
         ln_sum_exp(&(0..points).map(term).collect::<Vec<_>>()) + spacing.ln()
     }

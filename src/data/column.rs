@@ -1,4 +1,4 @@
-//! One column of a data set, with everything about it settled.
+//! One column of a data set.
 
 use std::collections::HashMap;
 

@@ -1,4 +1,4 @@
-//! Rows of observations with their columns settled.
+//! Rows of observations under fixed columns.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -6,13 +6,15 @@ use std::sync::Arc;
 use nalgebra::DMatrix;
 
 use super::column::label_codes;
-use super::factor::link_factors;
-use super::infer::settle;
-use super::schema::checked_columns;
-use super::{CensoredCell, Censoring, Coding, Column, ColumnSpec, DataError, Rows, Schema, Table, Values};
+use super::identities::linearise_identities;
+use super::infer::{ManyLevels, infer_column};
+use super::nesting::link_factors;
+use super::{
+    CensoredCell, Censoring, Coding, Column, ColumnSpec, Constraint, DataError, Rows, Schema, Table, Values,
+};
 use crate::math::parallel;
 
-/// Observations, one a row, with each column's kind and scale settled. Clones share the cells.
+/// Observations, one a row, with each column's kind and scale fixed. Clones share the cells.
 ///
 /// ```
 /// use cibp::data::{ColumnKind, Dataset, Table};
@@ -29,6 +31,19 @@ pub struct Dataset {
     pub(crate) schema: Arc<Schema>,
     pub(crate) values: Arc<DMatrix<f64>>,
     pub(crate) censoring: Censoring,
+}
+
+/// What is known of a column before its cells are looked at.
+struct Heading {
+    name: String,
+    labels: Vec<String>,
+    spec: Option<ColumnSpec>,
+}
+
+impl Heading {
+    fn new(name: String, spec: Option<ColumnSpec>) -> Self {
+        Self { name, labels: spec.as_ref().and_then(|spec| spec.labels.clone()).unwrap_or_default(), spec }
+    }
 }
 
 impl Dataset {
@@ -55,13 +70,10 @@ impl Dataset {
     /// As for [`from_matrix`](Self::from_matrix) and [`from_matrix_as`](Self::from_matrix_as).
     pub fn from_matrix_with(
         matrix: DMatrix<f64>,
-        declare: impl FnMut(usize) -> Option<ColumnSpec>,
+        mut declare: impl FnMut(usize) -> Option<ColumnSpec>,
     ) -> Result<Self, DataError> {
-        let headings = (0..matrix.ncols())
-            .map(declare)
-            .enumerate()
-            .map(|(index, spec)| (index.to_string(), Vec::new(), spec));
-        Self::settled(headings.collect(), matrix)
+        let headings = (0..matrix.ncols()).map(|index| Heading::new(index.to_string(), declare(index)));
+        Self::from_headings(headings.collect(), matrix)
     }
 
     /// From named columns of numbers and text, with kinds inferred from the values.
@@ -77,28 +89,28 @@ impl Dataset {
     /// # Errors
     /// As for [`from_table`](Self::from_table), and if a declaration is invalid or names no column.
     pub fn from_table_with(table: &Table, declared: &[(&str, ColumnSpec)]) -> Result<Self, DataError> {
-        let by_name = checked_columns(table)?;
+        let by_name = table.checked_columns()?;
         if let Some(&(name, _)) = declared.iter().find(|(name, _)| !by_name.contains_key(name)) {
             return Err(DataError::NoSuchColumn { column: name.into() });
         }
         let (mut headings, mut cells) = (Vec::new(), Vec::new());
         for (name, values) in table.columns() {
             let spec = declared.iter().find(|(own, _)| *own == name).map(|(_, spec)| spec.clone());
-            let mut labels = spec.as_ref().and_then(|spec| spec.labels.clone()).unwrap_or_default();
+            let mut heading = Heading::new(name.into(), spec);
             match values {
                 Values::Numbers(numbers) => cells.extend(numbers),
                 Values::Labels(text) => {
-                    if labels.is_empty() {
-                        labels =
+                    if heading.labels.is_empty() {
+                        heading.labels =
                             text.iter().flatten().collect::<BTreeSet<_>>().into_iter().cloned().collect();
                     }
-                    cells.extend(label_codes(name, &labels, text.iter().map(Option::as_deref))?);
+                    cells.extend(label_codes(name, &heading.labels, text.iter().map(Option::as_deref))?);
                 }
             }
-            headings.push((name.into(), labels, spec));
+            headings.push(heading);
         }
         let matrix = DMatrix::from_vec(table.rows(), headings.len(), cells);
-        Self::settled(headings, matrix)
+        Self::from_headings(headings, matrix)
     }
 
     /// Other rows under this data set's columns, kinds and scales.
@@ -116,32 +128,29 @@ impl Dataset {
         Ok(Self { censoring: Censoring::of_rows(&schema, &values, rows)?, schema, values })
     }
 
-    fn settled(
-        headings: Vec<(String, Vec<String>, Option<ColumnSpec>)>,
-        values: DMatrix<f64>,
-    ) -> Result<Self, DataError> {
+    fn from_headings(headings: Vec<Heading>, values: DMatrix<f64>) -> Result<Self, DataError> {
         check_not_empty(&values)?;
-        let settle = |index: usize, may_be_factor: bool| {
-            let ((name, labels, spec), rows) = (&headings[index], values.nrows());
-            let labels = spec.as_ref().and_then(|spec| spec.labels.as_ref()).unwrap_or(labels);
-            settle(
+        let infer = |index: usize, many_levels: ManyLevels| {
+            let Heading { name, labels, spec } = &headings[index];
+            infer_column(
                 name.clone(),
-                &values.as_slice()[index * rows..][..rows],
+                values.column(index).as_slice(),
                 labels.clone(),
                 spec.as_ref(),
-                may_be_factor,
+                many_levels,
             )
         };
-        let mut columns =
-            parallel::try_map(0..headings.len(), 40 * values.len(), |index| settle(index, true))?;
+        let mut columns = parallel::try_map(0..headings.len(), 40 * values.len(), |index| {
+            infer(index, ManyLevels::AsFactor)
+        })?;
         // A net needs a visible unit.
         if columns.iter().all(|column| column.coding.units() == 0)
             && let Some(last) = columns.iter().rposition(|column| !column.kind.is_input())
         {
-            columns[last] = settle(last, false)?;
+            columns[last] = infer(last, ManyLevels::AsUnits)?;
         }
         link_factors(&mut columns, &values);
-        super::identities::straighten(&mut columns, &values);
+        linearise_identities(&mut columns, &values);
         Ok(Self {
             schema: Arc::new(Schema::new(columns)?),
             values: Arc::new(values),
@@ -169,6 +178,15 @@ impl Dataset {
         &self.values
     }
 
+    /// What a cell says about its column's visible units.
+    #[inline]
+    pub(crate) fn constraint(&self, row: usize, column: usize) -> Constraint {
+        match self.cells(column)[row] {
+            value if value.is_nan() => self.censoring.constraint(row, column),
+            value => self.columns()[column].constraint(value),
+        }
+    }
+
     /// Whether the column is a factor whose level in this row is unknown.
     pub(crate) fn lacks_level(&self, row: usize, column: usize) -> bool {
         let own = &self.columns()[column];
@@ -190,8 +208,8 @@ impl Rows for Dataset {
 
     fn censored_cells(&self, schema: &Schema) -> Vec<CensoredCell> {
         let moved = |cell: CensoredCell| {
-            let (own, column) =
-                (&self.columns()[cell.column], schema.position(self.columns()[cell.column].name()).ok()?);
+            let own = &self.columns()[cell.column];
+            let column = schema.position(own.name()).ok()?;
             // The ends index the labels, which must then be the same. Otherwise the interval is refused.
             let is_comparable = own.labels() == schema.columns()[column].labels();
             Some(CensoredCell { column, lower: if is_comparable { cell.lower } else { f64::NAN }, ..cell })

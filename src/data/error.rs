@@ -132,6 +132,7 @@ impl DataError {
             Self::InvalidCell { row, .. }
             | Self::UnknownLabel { row, .. }
             | Self::MissingInput { row, .. } => Some(row),
+            Self::InvalidInterval { cell, .. } => Some(cell.row),
             _ => None,
         }
     }

@@ -1,4 +1,4 @@
-//! Settles a column from its declaration, if any, and its values.
+//! Works out a column from its declaration, if any, and its values.
 //!
 //! Every choice here is unchanged when the values are multiplied by a positive constant, except
 //! the name `Count` and a step that only decimal places show.
@@ -11,18 +11,26 @@ use super::validity::Rules;
 use super::{Coding, Column, ColumnKind, ColumnSpec, DataError, Factor, Measure, Range, nearest, outliers};
 use crate::math::gaussian;
 
+/// Numbers with at most so many distinct values are ordered levels. More would leave few cells to place each cut point.
 const MOST_INFERRED_LEVELS: usize = 10;
 /// A level's unit must win against all the others', which grows slow and hard to learn. With more levels than
 /// this a category is a factor, whose effects are linear in the other columns' states.
 const MOST_LEVELS_AS_UNITS: usize = 12;
 
-/// `labels` are the text that the `cells` index, if any. A category stays units unless it `may_be_factor`.
-pub(super) fn settle(
+/// What becomes of a category with more than [`MOST_LEVELS_AS_UNITS`].
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum ManyLevels {
+    AsFactor,
+    AsUnits,
+}
+
+/// `labels` are the text that the `cells` index, if any.
+pub(super) fn infer_column(
     name: String,
     cells: &[f64],
     labels: Vec<String>,
     spec: Option<&ColumnSpec>,
-    may_be_factor: bool,
+    many_levels: ManyLevels,
 ) -> Result<Column, DataError> {
     cells.iter().enumerate().try_for_each(|(row, &value)| check_magnitude(&name, row, value))?;
     let mut sorted: Vec<f64> =
@@ -33,7 +41,7 @@ pub(super) fn settle(
     let sample = Sample { name: &name, sorted };
     let chosen = spec.cloned().map_or_else(|| sample.infer_spec(labels.len()), Ok)?;
     let coding = match chosen.kind {
-        kind if kind.has_levels() => sample.leveled(&chosen, may_be_factor)?,
+        kind if kind.has_levels() => sample.discrete(&chosen, many_levels)?,
         _ if !labels.is_empty() => {
             return Err(DataError::WrongType { column: name, expected: "numbers, to be of that kind" });
         }
@@ -83,30 +91,31 @@ impl Sample<'_> {
         Ok(ColumnSpec { step, ..ColumnSpec::new(kind) })
     }
 
-    fn leveled(&self, spec: &ColumnSpec, may_be_factor: bool) -> Result<Coding, DataError> {
+    fn discrete(&self, spec: &ColumnSpec, many_levels: ManyLevels) -> Result<Coding, DataError> {
         let mut levels = spec.levels.clone().map_or_else(|| self.distinct(), Ok)?;
         levels.sort_unstable_by(f64::total_cmp);
         let count = levels.len();
         Rules(self.name).levels(spec.kind, &levels)?;
-        let has_many = may_be_factor && spec.levels.is_none() && count > MOST_LEVELS_AS_UNITS;
+        let is_factor =
+            many_levels == ManyLevels::AsFactor && spec.levels.is_none() && count > MOST_LEVELS_AS_UNITS;
         match spec.kind {
-            ColumnKind::Categorical if !has_many => return Ok(Coding::Unordered { levels }),
+            ColumnKind::Categorical if !is_factor => return Ok(Coding::Unordered { levels }),
             ColumnKind::Categorical | ColumnKind::CategoricalInput => {
-                return Ok(Coding::Factor(Factor::of(levels, &self.sorted)));
+                let counts = smoothed_counts(&levels, &self.sorted);
+                let total: f64 = counts.iter().sum();
+                let probabilities = counts.iter().map(|count| count / total).collect();
+                return Ok(Coding::Factor(Factor { levels, parent: None, probabilities }));
             }
             _ => {}
         }
-        // The cuts give a standard normal state the levels' own frequencies.
-        let mut shares = vec![0.5; count];
-        if spec.levels.is_none() {
-            self.sorted.iter().for_each(|&value| shares[nearest(&levels, value)] += 1.0);
+        // The cut points give a standard normal state the levels' own frequencies.
+        let counts = smoothed_counts(&levels, if spec.levels.is_none() { &self.sorted } else { &[] });
+        let (total, mut below, mut cuts) = (counts.iter().sum::<f64>(), 0.0, Vec::new());
+        for of_level in &counts[..count - 1] {
+            below += of_level;
+            cuts.push(gaussian::quantile(below / total));
         }
-        let (total, mut below) = (shares.iter().sum::<f64>(), 0.0);
-        let mut cut_above = |share: &f64| {
-            below += share;
-            gaussian::quantile(below / total)
-        };
-        Ok(Coding::Ordered { cuts: shares[..count - 1].iter().map(&mut cut_above).collect(), levels })
+        Ok(Coding::Ordered { levels, cuts })
     }
 
     fn covariate(&self, spec: &ColumnSpec) -> Result<Coding, DataError> {
@@ -122,9 +131,9 @@ impl Sample<'_> {
         let step = spec.step.or((spec.kind == ColumnKind::Count).then_some(1.0));
         step.map_or(Ok(()), |step| rules.positive("step", step))?;
         let (step, width) = (step.unwrap_or(0.0), bounds.upper - bounds.lower);
-        if let Some((center, spread)) =
-            spec.scale.or(width.is_finite().then_some((bounds.lower + 0.5 * width, 0.25 * width)))
-        {
+        // Two finite bounds lie at the states −2 and 2.
+        let from_bounds = width.is_finite().then_some((bounds.lower + 0.5 * width, 0.25 * width));
+        if let Some((center, spread)) = spec.scale.or(from_bounds) {
             let grid = Grid { step, origin: if bounds.lower.is_finite() { bounds.lower } else { 0.0 } };
             return Ok(Measure {
                 scale: Scale::Spline(Spline::straight(center, spread)),
@@ -135,7 +144,8 @@ impl Sample<'_> {
         }
 
         let lowest = self.observed()?[0];
-        let (shape, grid) = (Shape::of(&self.sorted, step), Grid::through(lowest, step));
+        let grid = Grid::through(if spec.kind == ColumnKind::Count { 0.0 } else { lowest }, step);
+        let shape = Shape::of(&self.sorted, step);
         if !is_declared {
             if bounds.lower == 0.0 && lowest > 0.0 {
                 // A column without zeros must yield none.
@@ -145,4 +155,11 @@ impl Sample<'_> {
         }
         Ok(Measure { scale: Scale::Spline(shape.spline(bounds)), grid, bounds, atoms: shape.atoms() })
     }
+}
+
+/// The values at each level, and the half count that Jeffreys' prior lends it.
+fn smoothed_counts(levels: &[f64], values: &[f64]) -> Vec<f64> {
+    let mut counts = vec![0.5; levels.len()];
+    values.iter().for_each(|&value| counts[nearest(levels, value)] += 1.0);
+    counts
 }

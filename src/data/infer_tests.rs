@@ -1,16 +1,15 @@
 use super::ColumnKind::{self, Binary, Categorical, Count, Ordinal, Positive, Real};
-use super::infer::settle;
-use super::scale::Scale;
+use super::infer::{ManyLevels, infer_column};
 use super::{Coding, Column, ColumnSpec, Constraint};
 use crate::math::gaussian;
 use crate::math::slices::mean;
 
-fn settled(cells: &[f64], spec: Option<ColumnSpec>) -> Column {
-    settle("x".into(), cells, Vec::new(), spec.as_ref(), true).unwrap()
+fn column_of(cells: &[f64], spec: Option<ColumnSpec>) -> Column {
+    infer_column("x".into(), cells, Vec::new(), spec.as_ref(), ManyLevels::AsFactor).unwrap()
 }
 
 fn inferred(cells: &[f64]) -> Column {
-    settled(cells, None)
+    column_of(cells, None)
 }
 
 /// A function of 200 evenly spaced quantiles of the standard normal.
@@ -20,7 +19,7 @@ fn shaped(shape: impl Fn(f64) -> f64) -> Vec<f64> {
 
 fn is_straight(column: &Column) -> bool {
     let Coding::Measure(measure) = &column.coding else { return false };
-    matches!(&measure.scale, Scale::Spline(spline) if spline.knots.len() == 1)
+    measure.scale.is_linear()
 }
 
 /// What the column gives for standard normal states.
@@ -61,7 +60,10 @@ fn text_is_constant_binary_or_categorical() {
     for (count, kind) in [(1, Ordinal), (2, Binary), (3, Categorical)] {
         let (codes, labels): (Vec<f64>, _) =
             (0..count).map(|code| (f64::from(code), code.to_string())).unzip();
-        assert_eq!(settle("x".into(), &codes, labels, None, true).unwrap().kind(), kind);
+        assert_eq!(
+            infer_column("x".into(), &codes, labels, None, ManyLevels::AsFactor).unwrap().kind(),
+            kind
+        );
     }
 }
 
@@ -132,14 +134,14 @@ fn cuts_give_levels_their_frequencies_unless_they_are_declared() {
         |column: Column| if let Coding::Ordered { cuts, .. } = column.coding { cuts[0] } else { f64::NAN };
     assert!((cut(inferred(&cells)) - 1.0).abs() < 0.02);
     let spec = ColumnSpec::new(Binary).levels([0.0, 1.0]);
-    assert!(cut(settled(&cells, Some(spec))).abs() < 1e-12);
+    assert!(cut(column_of(&cells, Some(spec))).abs() < 1e-12);
 }
 
 #[test]
 fn an_unseen_value_is_taken_by_an_inferred_kind_and_refused_by_a_declared_one() {
     for (cells, kind, unseen) in [(shaped(f64::exp), Positive, -1.0), (shaped(f64::round), Ordinal, 0.5)] {
         assert!(inferred(&cells).check(0, unseen).is_ok());
-        assert!(settled(&cells, Some(kind.into())).check(0, unseen).is_err());
+        assert!(column_of(&cells, Some(kind.into())).check(0, unseen).is_err());
     }
 }
 
@@ -167,5 +169,5 @@ fn gross_outliers_are_set_aside_and_leave_the_coding_alone() {
     let pareto = shaped(|z| gaussian::cdf(-z).powf(-1.0 / 1.5));
     assert_eq!(with(&pareto, &[30.0 * pareto[199]]).fences(), (None, None), "a heavy tail is not gross");
     assert_eq!(with(&counts, &[9_999.0; 5]).fences(), (None, None), "nor is a cluster");
-    assert_eq!(settled(&[&counts[..], &[1e6]].concat(), Some(Count.into())).fences(), (None, None));
+    assert_eq!(column_of(&[&counts[..], &[1e6]].concat(), Some(Count.into())).fences(), (None, None));
 }

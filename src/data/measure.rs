@@ -59,10 +59,9 @@ impl Measure {
 
     /// The width of a typical interior cell, in states.
     pub fn typical_width(&self) -> f64 {
-        let beside_atoms =
-            |state: f64| Some(self.round(self.unrounded(state))).filter(|&value| self.is_interior(value));
-        let middle = [0.0, 0.5, -0.5, 1.0, -1.0, 2.0, -2.0].into_iter().find_map(beside_atoms);
-        let middle = middle.unwrap_or_else(|| self.unrounded(0.0));
+        let states = [0.0, 0.5, -0.5, 1.0, -1.0, 2.0, -2.0];
+        let mut values = states.into_iter().map(|state| self.round(self.unrounded(state)));
+        let middle = values.find(|&value| self.is_interior(value)).unwrap_or_else(|| self.unrounded(0.0));
         self.scale.state(middle + 0.5 * self.grid.step) - self.scale.state(middle - 0.5 * self.grid.step)
     }
 

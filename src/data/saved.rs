@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use super::grid::Grid;
 use super::scale::{Knot, Scale, Spline};
-use super::schema::checked_columns;
 use super::validity::Rules;
 use super::warp::{Curve, Warp};
 use super::{
@@ -20,13 +19,16 @@ serde_through!(Column, ColumnForm::of, ColumnForm::load);
 serde_through!(Schema, Schema::columns, load_schema);
 serde_through!(Dataset, DatasetForm::of, DatasetForm::load);
 
+/// The lower and upper end of a [`Range`].
+type Ends = (Option<f64>, Option<f64>);
+
 #[derive(Serialize, Deserialize)]
 struct ColumnForm {
     name: String,
     kind: ColumnKind,
     declared: bool,
     labels: Vec<String>,
-    fences: (Option<f64>, Option<f64>),
+    fences: Ends,
     coding: CodingForm,
 }
 
@@ -56,7 +58,7 @@ enum CodingForm {
         tail_slopes: [f64; 2],
         step: f64,
         origin: f64,
-        bounds: (Option<f64>, Option<f64>),
+        bounds: Ends,
         atoms: Vec<f64>,
     },
     Factor {
@@ -137,7 +139,7 @@ fn load_schema(columns: Vec<Column>) -> Result<Schema, DataError> {
     if columns.is_empty() {
         return Err(DataError::Empty { rows: 0, columns: 0 });
     }
-    checked_columns(&columns.iter().fold(Table::new(), |names, column| names.numbers(column.name(), [])))?;
+    columns.iter().fold(Table::new(), |names, column| names.numbers(column.name(), [])).checked_columns()?;
     Schema::new(columns)
 }
 

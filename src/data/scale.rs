@@ -56,6 +56,10 @@ pub(crate) enum Scale {
 }
 
 impl Scale {
+    pub fn is_linear(&self) -> bool {
+        matches!(self, Self::Spline(Spline { slopes, .. }) if slopes.iter().all(|&slope| slope == slopes[0]))
+    }
+
     /// The greatest state that gives this value.
     #[inline]
     pub fn state(&self, value: f64) -> f64 {

@@ -1,13 +1,11 @@
-//! All the columns of a model, and the rows that fit them.
+//! All the columns of a model.
 
-use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::Arc;
 
 use nalgebra::DMatrix;
 
 use super::validity::Rules;
-use super::{Coding, Column, DataError, Table, Values};
+use super::{Coding, Column, DataError, Factor, Table};
 use crate::math::parallel;
 
 /// The columns of a data set, in order, and the visible units that stand for each.
@@ -29,22 +27,7 @@ impl Schema {
             first_units.push(first_units[index] + column.coding.units());
             first_terms.push(first_terms[index] + column.coding.terms());
             if let Coding::Factor(factor) = &column.coding {
-                let rows = match factor
-                    .parent
-                    .map(|parent| columns[..index].get(parent).map(|parent| &parent.coding))
-                {
-                    None => Some(1),
-                    Some(Some(Coding::Factor(parent))) => Some(parent.levels.len()),
-                    Some(_) => None,
-                };
-                let count = factor.probabilities.len();
-                let fits = rows.is_some_and(|rows| count == rows * factor.levels.len());
-                Rules(&column.name).require(
-                    fits,
-                    "number of probabilities",
-                    count as f64,
-                    "its levels times those of its parent, an earlier factor",
-                )?;
+                check_parent(&column.name, factor, &columns[..index])?;
             }
         }
         if first_units[columns.len()] == 0 {
@@ -150,7 +133,7 @@ impl Schema {
         self.check_cells(rows, Column::check)
     }
 
-    fn check_cells(
+    pub(super) fn check_cells(
         &self,
         rows: &DMatrix<f64>,
         check: fn(&Column, usize, f64) -> Result<(), DataError>,
@@ -172,59 +155,14 @@ impl Schema {
     }
 }
 
-/// Rows to put to a model: a matrix, whose columns match by position, or a [`Table`], whose
-/// columns match by name. A table may have other columns besides.
-pub trait Rows {
-    /// The rows as checked numbers, in the schema's column order.
-    ///
-    /// # Errors
-    /// If a column is absent or of the wrong type, a label is unknown, a number is beyond ±1e150, or a numeric
-    /// input is missing. Any other value that a column cannot hold is [set aside](Column::sets_aside).
-    fn conform(&self, schema: &Schema) -> Result<Arc<DMatrix<f64>>, DataError>;
-
-    /// Those of the cells that `conform` gives as missing which are known to lie in an interval.
-    fn censored_cells(&self, _schema: &Schema) -> Vec<super::CensoredCell> {
-        Vec::new()
-    }
-}
-
-impl Rows for DMatrix<f64> {
-    fn conform(&self, schema: &Schema) -> Result<Arc<DMatrix<f64>>, DataError> {
-        schema.check_cells(self, Column::check_readable)?;
-        Ok(Arc::new(self.clone()))
-    }
-}
-
-impl Rows for Table {
-    fn conform(&self, schema: &Schema) -> Result<Arc<DMatrix<f64>>, DataError> {
-        let by_name = checked_columns(self)?;
-        let mut cells = Vec::with_capacity(self.rows() * schema.columns.len());
-        for column in &schema.columns {
-            let values = by_name
-                .get(column.name())
-                .ok_or_else(|| DataError::NoSuchColumn { column: column.name.clone() })?;
-            cells.extend(column.encode(values)?);
-        }
-        let matrix = DMatrix::from_vec(self.rows(), schema.columns.len(), cells);
-        schema.check_cells(&matrix, Column::check_readable)?;
-        Ok(Arc::new(matrix))
-    }
-}
-
-/// A table's columns by name, once their names are known to differ and their lengths to agree.
-pub(super) fn checked_columns(table: &Table) -> Result<HashMap<&str, &Values>, DataError> {
-    let mut by_name = HashMap::new();
-    for (name, values) in table.columns() {
-        if values.len() != table.rows() {
-            return Err(DataError::WrongHeight {
-                column: name.into(),
-                expected: table.rows(),
-                found: values.len(),
-            });
-        }
-        if by_name.insert(name, values).is_some() {
-            return Err(DataError::DuplicateColumn { column: name.into() });
-        }
-    }
-    Ok(by_name)
+/// A factor has a row of probabilities for each level of its parent, which must be an earlier factor.
+fn check_parent(name: &str, factor: &Factor, earlier: &[Column]) -> Result<(), DataError> {
+    let parent_levels = |parent: usize| match &earlier.get(parent)?.coding {
+        Coding::Factor(parent) => Some(parent.levels.len()),
+        _ => None,
+    };
+    let (rows, count) = (factor.parent.map_or(Some(1), parent_levels), factor.probabilities.len());
+    let fits = rows.is_some_and(|rows| count == rows * factor.levels.len());
+    let expected = "its levels times those of its parent, an earlier factor";
+    Rules(name).require(fits, "number of probabilities", count as f64, expected)
 }

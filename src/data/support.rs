@@ -27,7 +27,7 @@ impl Column {
     /// Whether the value is impossible here, or a gross outlier. A fit treats such a cell as missing. So does
     /// a query when it infers the rest of the row, and it gives the cell a log density of −708.
     pub fn sets_aside(&self, value: f64) -> bool {
-        matches!(self.read(value).1, Support::Gross | Support::Invalid(_))
+        matches!(self.support(value), Support::Gross | Support::Invalid(_))
     }
 
     /// Whether this is a measurement whose state is a point or lies within one step.
@@ -39,12 +39,18 @@ impl Column {
 
     /// Whether the column can give this value.
     pub(crate) fn holds(&self, value: f64) -> bool {
-        self.read(value).1 == Support::Held
+        self.support(value) == Support::Held
     }
 
     #[inline]
     pub(crate) fn constraint(&self, value: f64) -> Constraint {
-        self.read(value).0
+        let (constraint, _) = self.read(value);
+        constraint
+    }
+
+    fn support(&self, value: f64) -> Support {
+        let (_, support) = self.read(value);
+        support
     }
 
     /// The index of a value among the levels, unless it is missing or not one of them.
@@ -62,26 +68,29 @@ impl Column {
             return (Constraint::Missing, Support::Gross);
         }
         let constraint = self.coding.constraint(value);
-        let (is_held, is_inferred, fault) = match &self.coding {
+        let fault = match &self.coding {
             Coding::Measure(measure) => {
-                (measure.bounds.contains(value), !self.declared, "is outside the column's bounds")
+                (!measure.bounds.contains(value)).then_some("is outside the column's bounds")
             }
             Coding::Covariate { center, spread } => {
-                (((value - center) / spread).abs() <= FARTHEST_STATE, false, TOO_FAR)
+                (((value - center) / spread).abs() > FARTHEST_STATE).then_some(TOO_FAR)
             }
-            coding => {
-                let is_inferred =
-                    matches!(coding, Coding::Ordered { .. }) && !self.declared && self.labels.is_empty();
-                (self.level_of(value).is_some(), is_inferred, "is not one of the column's levels")
-            }
+            _ => self.level_of(value).is_none().then_some("is not one of the column's levels"),
         };
-        match (is_held, is_inferred) {
-            (true, _) if constraint.is_within(FARTHEST_STATE) => (constraint, Support::Held),
-            (true, _) => (Constraint::Missing, Support::Invalid(TOO_FAR)),
-            (false, true) if constraint.is_within(FARTHEST_UNSEEN_STATE) => (constraint, Support::Unseen),
-            (false, true) => (Constraint::Missing, Support::Gross),
-            (false, false) => (Constraint::Missing, Support::Invalid(fault)),
+        match fault {
+            None if constraint.is_within(FARTHEST_STATE) => (constraint, Support::Held),
+            None => (Constraint::Missing, Support::Invalid(TOO_FAR)),
+            Some(fault) if !self.extrapolates() => (Constraint::Missing, Support::Invalid(fault)),
+            Some(_) if constraint.is_within(FARTHEST_UNSEEN_STATE) => (constraint, Support::Unseen),
+            Some(_) => (Constraint::Missing, Support::Gross),
         }
+    }
+
+    /// Whether its numbers lie on a line, and only inference has said which of them occur.
+    fn extrapolates(&self) -> bool {
+        !self.declared
+            && self.labels.is_empty()
+            && matches!(self.coding, Coding::Measure(_) | Coding::Ordered { .. })
     }
 
     /// What turns the log probability of a value's constraint into its log density in the caller's units.
@@ -119,7 +128,7 @@ impl Column {
     }
 
     fn check_valid(&self, row: usize, value: f64) -> Result<(), DataError> {
-        let Support::Invalid(reason) = self.read(value).1 else { return Ok(()) };
+        let Support::Invalid(reason) = self.support(value) else { return Ok(()) };
         Err(DataError::InvalidCell { row, column: self.name.clone(), value, reason })
     }
 }

@@ -1,5 +1,9 @@
 //! Named columns of numbers or text, before any modelling decision.
 
+use std::collections::HashMap;
+
+use super::DataError;
+
 /// The cells of one column.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Values {
@@ -72,5 +76,19 @@ impl Table {
     /// The column of this name.
     pub fn column(&self, name: &str) -> Option<&Values> {
         self.columns().find_map(|(own, values)| (own == name).then_some(values))
+    }
+
+    /// The columns by name, once their names are known to differ and their lengths to agree.
+    pub(super) fn checked_columns(&self) -> Result<HashMap<&str, &Values>, DataError> {
+        let (mut by_name, expected) = (HashMap::new(), self.rows());
+        for (name, values) in self.columns() {
+            if values.len() != expected {
+                return Err(DataError::WrongHeight { column: name.into(), expected, found: values.len() });
+            }
+            if by_name.insert(name, values).is_some() {
+                return Err(DataError::DuplicateColumn { column: name.into() });
+            }
+        }
+        Ok(by_name)
     }
 }

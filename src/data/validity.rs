@@ -1,4 +1,4 @@
-//! What makes a column valid, whether it was settled from values or loaded from a file.
+//! What makes a column valid, whether it was inferred from values or loaded from a file.
 
 use std::collections::HashSet;
 

@@ -10,18 +10,15 @@ use super::sticks::Construction;
 use super::{
     BetaBernoulli, BinaryMatrix, CascadingIbp, Hyperprior, Ibp, PriorError, StickBreaking, Structure,
 };
+use crate::saved::serde_through;
 
-trait Saved: Sized {
-    type Form;
-    fn save(&self) -> Self::Form;
-    fn load(form: Self::Form) -> Result<Self, PriorError>;
-}
-
-macro_rules! serde_through_form {
-    ($($saved:ty),*) => {$(crate::saved::serde_through!($saved, Saved::save, <$saved as Saved>::load);)*};
-}
-
-serde_through_form!(Hyperprior, Ibp, BetaBernoulli, CascadingIbp, StickBreaking, BinaryMatrix, Structure);
+serde_through!(Hyperprior, HyperpriorForm::of, HyperpriorForm::load);
+serde_through!(Ibp, IbpForm::of, IbpForm::load);
+serde_through!(BetaBernoulli, FiniteForm::of, FiniteForm::load);
+serde_through!(CascadingIbp, CascadeForm::of, CascadeForm::load);
+serde_through!(StickBreaking, |sticks: &StickBreaking| sticks.construction, load_sticks);
+serde_through!(BinaryMatrix, MatrixForm::of, MatrixForm::load);
+serde_through!(Structure, StructureForm::of, StructureForm::load);
 
 #[derive(Serialize, Deserialize)]
 enum HyperpriorForm {
@@ -29,21 +26,19 @@ enum HyperpriorForm {
     Gamma { shape: f64, rate: f64, bound: f64 },
 }
 
-impl Saved for Hyperprior {
-    type Form = HyperpriorForm;
-
-    fn save(&self) -> HyperpriorForm {
-        self.0.map_or(HyperpriorForm::Fixed, |gamma| HyperpriorForm::Gamma {
+impl HyperpriorForm {
+    fn of(prior: &Hyperprior) -> Self {
+        prior.0.map_or(Self::Fixed, |gamma| Self::Gamma {
             shape: gamma.shape,
             rate: gamma.rate,
             bound: gamma.bound,
         })
     }
 
-    fn load(form: HyperpriorForm) -> Result<Self, PriorError> {
-        match form {
-            HyperpriorForm::Fixed => Ok(Self::FIXED),
-            HyperpriorForm::Gamma { shape, rate, bound } => Self::gamma(shape, rate, bound),
+    fn load(self) -> Result<Hyperprior, PriorError> {
+        match self {
+            Self::Fixed => Ok(Hyperprior::FIXED),
+            Self::Gamma { shape, rate, bound } => Hyperprior::gamma(shape, rate, bound),
         }
     }
 }
@@ -67,15 +62,14 @@ struct IbpForm {
     discount: f64,
 }
 
-impl Saved for Ibp {
-    type Form = IbpForm;
-
-    fn save(&self) -> IbpForm {
-        IbpForm { alpha: self.alpha.into(), beta: self.beta.into(), discount: self.discount() }
+impl IbpForm {
+    fn of(ibp: &Ibp) -> Self {
+        Self { alpha: ibp.alpha.into(), beta: ibp.beta.into(), discount: ibp.discount() }
     }
 
-    fn load(IbpForm { alpha, beta, discount }: IbpForm) -> Result<Self, PriorError> {
-        Self::three_parameter(alpha.value, beta.value, discount)?
+    fn load(self) -> Result<Ibp, PriorError> {
+        let Self { alpha, beta, discount } = self;
+        Ibp::three_parameter(alpha.value, beta.value, discount)?
             .with_alpha_prior(alpha.prior)?
             .with_beta_prior(beta.prior)
     }
@@ -88,15 +82,14 @@ struct FiniteForm {
     beta: ParameterForm,
 }
 
-impl Saved for BetaBernoulli {
-    type Form = FiniteForm;
-
-    fn save(&self) -> FiniteForm {
-        FiniteForm { columns: self.columns(), alpha: self.alpha.into(), beta: self.beta.into() }
+impl FiniteForm {
+    fn of(finite: &BetaBernoulli) -> Self {
+        Self { columns: finite.columns(), alpha: finite.alpha.into(), beta: finite.beta.into() }
     }
 
-    fn load(FiniteForm { columns, alpha, beta }: FiniteForm) -> Result<Self, PriorError> {
-        Self::new(columns, alpha.value, beta.value)?
+    fn load(self) -> Result<BetaBernoulli, PriorError> {
+        let Self { columns, alpha, beta } = self;
+        BetaBernoulli::new(columns, alpha.value, beta.value)?
             .with_alpha_prior(alpha.prior)?
             .with_beta_prior(beta.prior)
     }
@@ -112,21 +105,19 @@ enum CascadeForm {
     Shared(Ibp),
 }
 
-impl Saved for CascadingIbp {
-    type Form = CascadeForm;
-
-    fn save(&self) -> CascadeForm {
-        if self.shared {
-            return CascadeForm::Shared(self.given[0]);
+impl CascadeForm {
+    fn of(cascade: &CascadingIbp) -> Self {
+        if cascade.shared {
+            return Self::Shared(cascade.given[0]);
         }
-        let open = self.open.iter().map(|ibp| (ibp.alpha(), ibp.beta())).collect();
-        CascadeForm::PerLayer { given: self.given.clone(), open }
+        let open = cascade.open.iter().map(|ibp| (ibp.alpha(), ibp.beta())).collect();
+        Self::PerLayer { given: cascade.given.clone(), open }
     }
 
-    fn load(form: CascadeForm) -> Result<Self, PriorError> {
-        let (mut cascade, open) = match form {
-            CascadeForm::PerLayer { given, open } => (Self::per_layer(given)?, open),
-            CascadeForm::Shared(ibp) => return Ok(Self::shared(ibp)),
+    fn load(self) -> Result<CascadingIbp, PriorError> {
+        let (mut cascade, open) = match self {
+            Self::PerLayer { given, open } => (CascadingIbp::per_layer(given)?, open),
+            Self::Shared(ibp) => return Ok(CascadingIbp::shared(ibp)),
         };
         for (layer, (alpha, beta)) in open.into_iter().enumerate() {
             let mut ibp = *cascade.layer(layer);
@@ -146,18 +137,10 @@ fn moved(name: &'static str, given: Hyperparameter, value: f64) -> Result<Hyperp
     Hyperparameter { value, ..given }.with_prior(name, given.prior)
 }
 
-impl Saved for StickBreaking {
-    type Form = Construction;
-
-    fn save(&self) -> Construction {
-        self.construction
-    }
-
-    fn load(form: Construction) -> Result<Self, PriorError> {
-        match form {
-            Construction::Ordered { alpha } => Self::ordered(alpha),
-            Construction::Rounds { alpha, beta } => Self::rounds(alpha, beta),
-        }
+fn load_sticks(construction: Construction) -> Result<StickBreaking, PriorError> {
+    match construction {
+        Construction::Ordered { alpha } => StickBreaking::ordered(alpha),
+        Construction::Rounds { alpha, beta } => StickBreaking::rounds(alpha, beta),
     }
 }
 
@@ -168,15 +151,13 @@ struct MatrixForm {
     columns: Vec<Vec<usize>>,
 }
 
-impl Saved for BinaryMatrix {
-    type Form = MatrixForm;
-
-    fn save(&self) -> MatrixForm {
-        MatrixForm { rows: self.nrows(), columns: self.columns().map(<[usize]>::to_vec).collect() }
+impl MatrixForm {
+    fn of(matrix: &BinaryMatrix) -> Self {
+        Self { rows: matrix.nrows(), columns: matrix.columns().map(<[usize]>::to_vec).collect() }
     }
 
-    fn load(form: MatrixForm) -> Result<Self, PriorError> {
-        Self::from_columns(form.rows, form.columns)
+    fn load(self) -> Result<BinaryMatrix, PriorError> {
+        BinaryMatrix::from_columns(self.rows, self.columns)
     }
 }
 
@@ -186,14 +167,12 @@ struct StructureForm {
     matrices: Vec<BinaryMatrix>,
 }
 
-impl Saved for Structure {
-    type Form = StructureForm;
-
-    fn save(&self) -> StructureForm {
-        StructureForm { visible: self.width(0), matrices: self.matrices().to_vec() }
+impl StructureForm {
+    fn of(structure: &Structure) -> Self {
+        Self { visible: structure.width(0), matrices: structure.matrices().to_vec() }
     }
 
-    fn load(form: StructureForm) -> Result<Self, PriorError> {
-        Self::from_matrices(form.visible, form.matrices)
+    fn load(self) -> Result<Structure, PriorError> {
+        Structure::from_matrices(self.visible, self.matrices)
     }
 }
