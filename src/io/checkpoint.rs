@@ -86,7 +86,7 @@ where
         &self.snapshot.fit
     }
 
-    /// The run's columns, as they were settled when it began.
+    /// The run's columns, with the kinds and scales that it began with.
     pub fn schema(&self) -> &Schema {
         &self.snapshot.data.columns
     }

@@ -1,7 +1,7 @@
 //! Files as R, pandas, Stata and Excel write them.
 
 use cibp::data::{Table, Values};
-use cibp::io::csv::{self, CsvError, Document, Reader, Reason};
+use cibp::io::csv::{self, ColumnType, CsvError, Document, Reader, Reason};
 
 use crate::scratch::Scratch;
 
@@ -159,4 +159,23 @@ fn new_rows_take_the_first_file_s_columns_and_formats() {
     first.layout().write(&output, &first.layout().round(&rows)).unwrap();
     let expected = "\u{feff};id;price;n;label\n;;3,10€;3,0;\"y;z\"\n;;-7,13€;0,0;'=x\n";
     assert_eq!(String::from_utf8(output.bytes()).unwrap(), expected);
+}
+
+#[test]
+fn a_stated_code_for_missing_is_a_number_however_it_is_written() {
+    for text in ["x;y\n-99.0;1\n1.5;-99\n-99.5;2\n", "x;y\n-99,00;1\n1,50;-99\n-99,50;2\n"] {
+        let document = Reader::new().missing(["-99"]).read(Scratch::holding(text)).unwrap();
+        assert_eq!(numbers(&document, "x"), [None, Some(1.5), Some(-99.5)]);
+        assert_eq!(numbers(&document, "y"), [Some(1.0), None, Some(2.0)]);
+    }
+}
+
+#[test]
+fn an_unnamed_column_that_was_modelled_is_read_from_a_second_file() {
+    let first = Reader::new()
+        .column("column 1", ColumnType::Numbers)
+        .read(Scratch::holding(",y\n4,1\n7,2\n"))
+        .unwrap();
+    let second = Reader::new().like(&first).read(Scratch::holding(",y\n5,1\n")).unwrap();
+    assert_eq!(numbers(&second, "column 1"), [Some(5.0)]);
 }

@@ -1,6 +1,9 @@
-//! Files and pictures, through the public API.
+//! Files, columns and pictures, through the public API.
 #![cfg(any(feature = "csv", feature = "npy", feature = "pictures"))]
 
+mod columns;
+#[cfg(feature = "csv")]
+mod csv_mutations;
 #[cfg(feature = "csv")]
 mod csv_reading;
 #[cfg(feature = "csv")]

@@ -1,6 +1,7 @@
 use cibp::io::npy::{self, Array, NpyError};
 use cibp::io::{FileError, SizeLimit};
-use cibp::nalgebra::DMatrix;
+use cibp::prelude::*;
+use rand::seq::IndexedRandom;
 
 use crate::scratch::Scratch;
 
@@ -141,4 +142,24 @@ fn nested_brackets_do_not_stall_the_header_parser() {
         let scratch = with_header(&format!("{{'shape': {}", bracket.repeat(5_000)), &[]);
         assert!(matches!(npy::read(scratch), Err(NpyError::BadHeader { .. })));
     }
+}
+
+#[test]
+fn a_mutated_file_is_refused_or_has_a_value_for_each_place_in_its_shape() {
+    let pieces =
+        ["0", "1", "8", "4294967296", "-", "L", "(", ")", "[", ",", "'", " ", ">", "f", "b", "S", "#", "\\"];
+    let (mut rng, mut accepted) = (StdRng::seed_from_u64(1), 0);
+    for _ in 0..5_000 {
+        let order = ["True", "False"].choose(&mut rng).unwrap();
+        let mut text = format!("{{'descr': '<i2', 'fortran_order': {order}, 'shape': (2, 1, 3), }}\n");
+        for _ in 0..rng.random_range(1..3) {
+            let at = rng.random_range(0..text.len());
+            text.replace_range(at..at + rng.random_range(0..2), pieces.choose(&mut rng).unwrap());
+        }
+        if let Ok(array) = npy::read(with_header(&text, &vec![7; *[12, 12, 0].choose(&mut rng).unwrap()])) {
+            assert_eq!(array.values.len(), array.shape.iter().product::<usize>(), "{text}");
+            accepted += 1;
+        }
+    }
+    assert!(accepted > 20, "only {accepted} files were read");
 }

@@ -1,6 +1,7 @@
 use cibp::diagnostics::Trace;
 use cibp::io::pictures::{ImageGrid, NetDrawing, PictureError, Scale, plot_traces};
-use cibp::nalgebra::DMatrix;
+use cibp::net::{Network, UnitParameters};
+use cibp::prelude::*;
 use cibp::prior::{Edge, Structure};
 
 use crate::scratch::Scratch;
@@ -97,4 +98,19 @@ fn a_long_trace_makes_a_small_plot_that_breaks_at_gaps() {
     assert_eq!(path.matches('M').count(), 2);
     assert!(svg.len() < 20_000 && svg.contains(">a&lt;b<") && !svg.contains("NaN"));
     assert!(plot_traces(&[]).ends_with("</svg>\n"));
+}
+
+#[test]
+fn a_renamed_cause_stays_text() -> cibp::Result<()> {
+    let child = UnitParameters::new(0.0, 10.0).parent(0, 1.0);
+    let network = Network::new(vec![vec![child; 3], vec![UnitParameters::new(0.0, 1.0)]], [Identity])?;
+    let data = Dataset::from_matrix_as(DMatrix::zeros(2, 3), ColumnSpec::raw())?;
+    let mut posterior = Posterior::new();
+    posterior
+        .keep(&DeepBeliefNet::builder(data).start_from(network).build(&mut StdRng::seed_from_u64(1))?)?;
+    let mut outline = posterior.outline()?;
+    outline.causes[0].name = "<R&D \"".into();
+    assert!(!outline.to_svg().contains("<R") && outline.to_svg().contains("&lt;R&amp;D \" on 0"));
+    assert!(outline.to_dot().contains(r#"label="<R&amp;D \"""#));
+    Ok(())
 }

@@ -12,7 +12,7 @@ use super::labels::fold;
 pub(super) enum Header {
     #[default]
     Detect,
-    AtRow(usize),
+    AtLine(usize),
     Absent,
 }
 
@@ -20,7 +20,7 @@ pub(super) struct Body {
     /// Empty where the header has no name.
     pub names: Vec<String>,
     pub rows: Vec<Record>,
-    pub skipped_rows: Vec<usize>,
+    pub skipped_lines: Vec<usize>,
 }
 
 impl Body {
@@ -34,7 +34,7 @@ impl Body {
         let delimiter = char::from(grid.punctuation.delimiter);
         let place = match header {
             Header::Detect => find_header(grid, &rows),
-            Header::AtRow(row) => rows.iter().position(|record| record.row == row),
+            Header::AtLine(line) => rows.iter().position(|record| record.line == line),
             Header::Absent => rows.iter().position(|&record| !grid.is_blank(record)),
         };
         let place = place.ok_or_else(|| CsvError::NoHeader { path: path.into(), delimiter })?;
@@ -60,7 +60,7 @@ impl Body {
         {
             return Err(CsvError::RaggedRow {
                 path: path.into(),
-                row: ragged.row,
+                row: ragged.line,
                 found: ragged.cells,
                 expected,
                 delimiter,
@@ -69,9 +69,9 @@ impl Body {
         if rows.is_empty() {
             return Err(CsvError::NoRows { path: path.into() });
         }
-        let mut skipped_rows: Vec<usize> = skipped.iter().map(|record| record.row).collect();
-        skipped_rows.sort_unstable();
-        Ok(Self { names, rows, skipped_rows })
+        let mut skipped_lines: Vec<usize> = skipped.iter().map(|record| record.line).collect();
+        skipped_lines.sort_unstable();
+        Ok(Self { names, rows, skipped_lines })
     }
 }
 

@@ -14,7 +14,7 @@ pub(super) const MAX_CATEGORIES: usize = 100;
 pub enum ColumnType {
     /// Numbers.
     Numbers,
-    /// Categories, ignoring spacing, and letter case where it is a rare slip.
+    /// Categories, ignoring spacing, and letter case where it is a rare typo.
     Labels,
     /// Categories that differ if their text does at all.
     ExactLabels,

@@ -1,7 +1,6 @@
 //! Judges from all the numbers in a file which decimal mark it uses.
 
-use super::DecimalMark;
-use super::number::Numeral;
+use super::number::{DecimalMark, Numeral};
 
 /// What the numbers of a file say about its decimal mark.
 #[derive(Default)]
@@ -29,8 +28,8 @@ impl MarkEvidence {
         }
     }
 
-    /// `None` if nothing settles it. `known` is a like file's mark.
-    pub fn verdict(&self, delimiter: u8, known: Option<DecimalMark>) -> Option<DecimalMark> {
+    /// `None` if the numbers leave it open. `known` is the mark of an earlier file with the same delimiter.
+    pub fn mark(&self, delimiter: u8, known: Option<DecimalMark>) -> Option<DecimalMark> {
         // Spreadsheets use semicolons where the comma is the decimal mark. Elsewhere `1.234` is most likely plain.
         let points_are_plain = delimiter != b';';
         if self.only_comma > self.only_point {

@@ -10,7 +10,7 @@ pub struct Document {
     pub(super) layout: Layout,
     pub(super) grid: Grid,
     pub(super) rows: Vec<Record>,
-    pub(super) skipped_rows: Vec<usize>,
+    pub(super) skipped_lines: Vec<usize>,
     pub(super) respellings: Vec<Respelling>,
     pub(super) table: Table,
 }
@@ -38,12 +38,12 @@ impl Document {
 
     /// The lines, from 1, that were taken for titles, blank rows or totals. Empty lines are not listed.
     pub fn skipped_lines(&self) -> &[usize] {
-        &self.skipped_rows
+        &self.skipped_lines
     }
 
     /// The line, from 1, on which this row of the table begins.
     pub fn line_of(&self, row: usize) -> Option<usize> {
-        self.rows.get(row).map(|record| record.row)
+        self.rows.get(row).map(|record| record.line)
     }
 
     /// How the file is written.

@@ -21,7 +21,7 @@ pub(super) struct Grid {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Record {
     /// The line on which it begins, from 1.
-    pub row: usize,
+    pub line: usize,
     pub cells: usize,
     first: usize,
 }
@@ -36,11 +36,11 @@ impl Grid {
         let mut parser =
             ReaderBuilder::new().delimiter(punctuation.delimiter).quote(punctuation.quote).build();
         let (mut starts, mut records) = (Vec::new(), Vec::new());
-        let (mut position, mut row, mut counted_to) = (0, 1, 0);
+        let (mut position, mut line, mut counted_to) = (0, 1, 0);
         let mut discarded = [0; 256];
         while let Some(skipped) = text[position..].find(|character| !matches!(character, '\r' | '\n')) {
             let (first, start) = (starts.len(), position + skipped);
-            row += line_breaks(&text[counted_to..start]);
+            line += line_breaks(&text[counted_to..start]);
             counted_to = start;
             starts.push(start);
             loop {
@@ -55,14 +55,14 @@ impl Grid {
                 let next =
                     if consumed == 0 || outcome == ReadFieldResult::End { position + 1 } else { position };
                 if swallows_rows(&text[starts[starts.len() - 1]..next - 1], punctuation.quote) {
-                    return Err(CsvError::UnclosedQuote { path: path.into(), row });
+                    return Err(CsvError::UnclosedQuote { path: path.into(), row: line });
                 }
                 starts.push(next);
                 if ends_record {
                     break;
                 }
             }
-            records.push(Record { row, cells: starts.len() - first - 1, first });
+            records.push(Record { line, cells: starts.len() - first - 1, first });
         }
         Ok((Self { text, punctuation, starts }, records))
     }
@@ -108,10 +108,10 @@ impl Grid {
 
 /// The parser accepts any text, so an unclosed quote shows only as a cell of many lines with no quote at its end.
 fn swallows_rows(raw: &str, quote: u8) -> bool {
-    raw.as_bytes().first() == Some(&quote) && raw.contains(['\r', '\n']) && {
-        let inner = &raw.trim_end().as_bytes()[1..];
-        inner.last() != Some(&quote) || inner.iter().filter(|&&byte| byte == quote).count() % 2 == 0
-    }
+    let quote = char::from(quote);
+    let Some(inner) = raw.strip_prefix(quote) else { return false };
+    let is_closed = || inner.trim_end().ends_with(quote) && inner.matches(quote).count() % 2 == 1;
+    inner.contains(['\r', '\n']) && !is_closed()
 }
 
 /// Also removes what exports leave unseen: padding NULs, zero-width spaces and stray byte-order marks.

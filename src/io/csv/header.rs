@@ -9,44 +9,41 @@ use super::punctuation::{SAMPLE_RECORDS, median};
 /// The place of the header among the records: the first of the fullest that could be names.
 /// `None` where taking it might drop or misname data.
 pub(super) fn find_header(grid: &Grid, records: &[Record]) -> Option<usize> {
-    let sample: Vec<(usize, Record)> = records
-        .iter()
-        .copied()
-        .enumerate()
-        .filter(|&(_, record)| !grid.is_blank(record))
-        .take(SAMPLE_RECORDS)
-        .collect();
-    let filled = |record| grid.cells(record).filter(|cell| !cell.is_empty()).count();
+    let sample: Vec<Record> =
+        records.iter().copied().filter(|&record| !grid.is_blank(record)).take(SAMPLE_RECORDS).collect();
+    let filled = |record: Record| grid.cells(record).filter(|cell| !cell.is_empty()).count();
     // Row numbers are often saved without a name.
-    let named = |record| filled(record) + usize::from(grid.cell(record, 0).is_empty());
+    let named = |record: Record| filled(record) + usize::from(grid.cell(record, 0).is_empty());
 
-    let usual_cells = median(sample.iter().map(|(_, record)| record.cells))?;
-    let could_be_names = |record| grid.extent(record) <= usual_cells && numbers_could_be_names(grid, record);
-    let candidates = sample.iter().enumerate().filter(|(_, (_, record))| could_be_names(*record));
-    let (rank, &(place, header)) = candidates.min_by_key(|(_, (_, record))| Reverse(named(*record)))?;
-    let (above, below) = (&sample[..rank], &sample[rank + 1..]);
+    let usual_cells = median(sample.iter().map(|record| record.cells))?;
+    let rank = (0..sample.len())
+        .filter(|&rank| {
+            grid.extent(sample[rank]) <= usual_cells && numbers_could_be_names(grid, sample[rank])
+        })
+        .min_by_key(|&rank| Reverse(named(sample[rank])))?;
+    let (above, header, below) = (&sample[..rank], sample[rank], &sample[rank + 1..]);
 
-    let names_most_columns =
-        2 * named(header) > median(below.iter().map(|&(_, record)| filled(record))).unwrap_or(0);
-    let data_above =
-        above.iter().any(|&(_, record)| record.cells == header.cells && filled(record) >= filled(header));
-    let recurs =
-        |(column, name): (usize, _)| below.iter().any(|&(_, record)| grid.cell(record, column) == name);
-    // Rows that were split at their decimal commas still hold the true delimiter.
-    let is_split_wrongly = !above.is_empty()
-        && (0..header.cells).any(|column| grid.text[grid.span(header, column)].contains([';', '\t']));
-    let mut words = grid.cells(header).enumerate().filter(|(_, name)| !name.is_empty() && !is_number(name));
-    // Skipping rows needs better evidence than taking the first.
-    let is_data = if above.is_empty() {
-        !grid.cells(header).any(|name| is_number(&name)) && words.all(recurs)
-    } else {
-        words.any(recurs) || below.is_empty()
-    };
-    (names_most_columns && !data_above && !is_data && !is_split_wrongly).then_some(place)
+    let usually_filled = median(below.iter().copied().map(filled)).unwrap_or(0);
+    let has_data_above =
+        above.iter().any(|&record| record.cells == header.cells && filled(record) >= filled(header));
+    if 2 * named(header) <= usually_filled || has_data_above || looks_like_data(grid, header, below, rank > 0)
+    {
+        return None;
+    }
+    records.iter().position(|record| record.line == header.line)
 }
 
-fn is_number(cell: &str) -> bool {
-    parse_either_way(cell).is_some()
+/// Labels recur further down their column, and names do not. Skipping rows needs better evidence than taking the first.
+fn looks_like_data(grid: &Grid, candidate: Record, below: &[Record], skips_rows: bool) -> bool {
+    let is_number = |cell: &str| parse_either_way(cell).is_some();
+    let words = grid.cells(candidate).enumerate().filter(|(_, cell)| !cell.is_empty() && !is_number(cell));
+    let mut recurrences = words.map(|(column, word)| below.iter().any(|&row| grid.cell(row, column) == word));
+    if !skips_rows {
+        return !grid.cells(candidate).any(|cell| is_number(&cell)) && recurrences.all(|recurs| recurs);
+    }
+    // Rows that were split at their decimal commas still hold the true delimiter.
+    let holds_delimiter = |column| grid.text[grid.span(candidate, column)].contains([';', '\t']);
+    below.is_empty() || recurrences.any(|recurs| recurs) || (0..candidate.cells).any(holds_delimiter)
 }
 
 /// Numbers are names only as years, as a count from 0, or as an even series such as wavelengths.

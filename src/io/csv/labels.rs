@@ -7,7 +7,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::formula::unguard;
 
-/// Another letter case is a slip, unless it has so many cells, and one for every so many of the commonest.
+/// Another letter case is a typo if it has fewer cells than this, or is this many times rarer than the commonest.
+/// Lower values would split more labels at a typo, and higher ones would merge more rare genotypes.
 const FEWEST_CELLS: usize = 3;
 const RAREST_RATIO: usize = 10;
 
@@ -55,15 +56,8 @@ impl Spellings {
         cells: &[Option<&str>],
         respellings: &mut Vec<Respelling>,
     ) -> Vec<Option<String>> {
-        let mut counts: HashMap<&str, (usize, usize)> = HashMap::new();
-        for (place, cell) in cells.iter().flatten().enumerate() {
-            counts.entry(cell).or_insert((0, place)).0 += 1;
-        }
-        let mut commonest_first: Vec<_> = counts.into_iter().collect();
-        commonest_first.sort_unstable_by_key(|&(_, (count, first))| (Reverse(count), first));
-
-        let (mut labels, mut commonest) = (HashMap::new(), HashMap::new());
-        for (cell, (count, _)) in commonest_first {
+        let (mut labels, mut top_counts) = (HashMap::new(), HashMap::new());
+        for (cell, count) in commonest_first(cells) {
             let (key, spelling): (String, String) = if self.exact {
                 (unguard(cell).into(), cell.into())
             } else {
@@ -71,10 +65,11 @@ impl Spellings {
             };
             let known = self.by_key.entry(key.clone()).or_default();
             // A second file does not split a label of the first.
-            let most = *commonest.entry(key).or_insert(if known.is_empty() { count } else { usize::MAX });
-            let is_slip = known.len() == 1 && (count < FEWEST_CELLS || count * RAREST_RATIO < most);
+            let top_count =
+                *top_counts.entry(key).or_insert(if known.is_empty() { count } else { usize::MAX });
+            let is_typo = known.len() == 1 && (count < FEWEST_CELLS || count * RAREST_RATIO < top_count);
             let same_case = known.iter().position(|known| tidy(known) == tidy(cell));
-            let place = same_case.or(is_slip.then_some(0)).unwrap_or_else(|| {
+            let place = same_case.or(is_typo.then_some(0)).unwrap_or_else(|| {
                 known.push(spelling.clone());
                 known.len() - 1
             });
@@ -91,4 +86,18 @@ impl Spellings {
         }
         cells.iter().map(|cell| cell.map(|cell| labels[cell].clone())).collect()
     }
+}
+
+/// The distinct cells with their counts. Ties keep the order of the file.
+fn commonest_first<'a>(cells: &[Option<&'a str>]) -> Vec<(&'a str, usize)> {
+    let (mut counts, mut distinct) = (HashMap::new(), Vec::new());
+    for &cell in cells.iter().flatten() {
+        let count = counts.entry(cell).or_insert(0);
+        if *count == 0 {
+            distinct.push(cell);
+        }
+        *count += 1;
+    }
+    distinct.sort_by_key(|cell| Reverse(counts[cell]));
+    distinct.into_iter().map(|cell| (cell, counts[cell])).collect()
 }

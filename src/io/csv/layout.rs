@@ -1,10 +1,24 @@
 //! A file without its rows.
 
 use super::column::{Column, Role};
-use super::dialect::Storage;
+use super::encoding::Storage;
 use super::missing::Missing;
 use super::punctuation::Punctuation;
-use super::{DecimalMark, Dialect, PassedColumn};
+use super::{DecimalMark, PassedColumn};
+
+/// How a file is written, as stated or detected.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Dialect {
+    /// The encoding's standard name, such as `UTF-8` or `windows-1252`.
+    pub encoding: &'static str,
+    /// What separates cells.
+    pub delimiter: char,
+    /// What encloses a cell that holds a delimiter or a line break.
+    pub quote: char,
+    /// The decimal mark. If no number shows one, it is a comma between semicolons and otherwise a point.
+    pub decimal_mark: DecimalMark,
+}
 
 /// A file's dialect and columns, with their number formats and the spellings of their labels.
 ///

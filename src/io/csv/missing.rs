@@ -1,5 +1,7 @@
 //! The spellings of a missing cell.
 
+use super::number::parse_either_way;
+
 /// Missing in any column, in any letter case.
 const CLEAR: &[&str] = &[
     "NA", "N/A", "N.A.", "NaN", "-NaN", "NaT", "NULL", "#N/A", "#NULL!", "<NA>", "\\N", "missing", "?", ".",
@@ -15,7 +17,7 @@ const DOUBTFUL: &[&str] = &[
 #[derive(Debug, Clone, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Missing {
-    /// Stated, or found among the file's numbers: it means the same by them among its labels.
+    /// Those that were stated, or else found among the file's numbers. They then count among its labels too.
     pub own: Vec<String>,
     /// Whether there are no others.
     pub is_stated: bool,
@@ -23,11 +25,14 @@ pub(super) struct Missing {
 
 impl Missing {
     pub fn anywhere(&self, cell: &str) -> bool {
-        let is_word = !self.is_stated && WORDS.contains(&cell);
-        if is_word {
-            return self.own.iter().any(|own| own == cell);
+        if self.is_stated {
+            let is_code = |code: &String| is_same_number(code, cell);
+            cell.is_empty() || is_among(&self.own, cell) || self.own.iter().any(is_code)
+        } else if WORDS.contains(&cell) {
+            self.own.iter().any(|own| own == cell)
+        } else {
+            cell.is_empty() || is_among(&self.own, cell) || is_among(CLEAR, cell)
         }
-        cell.is_empty() || is_among(&self.own, cell) || (!self.is_stated && is_among(CLEAR, cell))
     }
 
     pub fn among_numbers(&self, cell: &str) -> bool {
@@ -45,4 +50,9 @@ impl Missing {
 
 fn is_among(spellings: &[impl AsRef<str>], cell: &str) -> bool {
     spellings.iter().any(|spelling| spelling.as_ref().eq_ignore_ascii_case(cell))
+}
+
+/// A code such as `-99` is written `-99.0` in a column of decimals.
+fn is_same_number(code: &str, cell: &str) -> bool {
+    parse_either_way(code).is_some_and(|code| parse_either_way(cell) == Some(code))
 }

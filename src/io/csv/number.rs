@@ -1,9 +1,17 @@
 //! Numbers as people write them: either decimal mark, grouped thousands, and a currency or per cent sign.
 
-use super::DecimalMark;
-
 const SYMBOLS: [char; 6] = ['%', '$', '€', '£', '¥', '₹'];
 const SPACES_AND_APOSTROPHES: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
+
+/// What separates a number's whole part from its fraction. The other mark may group thousands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum DecimalMark {
+    /// `1234.5` or `1,234.5`.
+    Point,
+    /// `1234,5` or `1.234,5`.
+    Comma,
+}
 
 /// A sign that the numbers of a column carry. It is not applied: `12%` is 12.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,21 +30,19 @@ pub(super) struct Numeral<'a> {
 
 impl<'a> Numeral<'a> {
     pub fn of(cell: &'a str) -> Self {
+        // Most cells are plain.
         if let [b'0'..=b'9', .., b'0'..=b'9'] = cell.as_bytes() {
             return Self { symbol: None, is_negative: false, digits: cell };
         }
-        let magnitude = |text: &'a str| {
-            let bracketed = || text.strip_prefix('(')?.strip_suffix(')');
-            text.strip_prefix(['-', '−']).or_else(bracketed).or_else(|| text.strip_suffix('-'))
-        };
-        let unsigned = magnitude(cell).filter(|_| !cell.starts_with(SYMBOLS));
+        // The minus stands outside the symbol or inside it.
+        let unsigned = if cell.starts_with(SYMBOLS) { None } else { without_minus(cell) };
         let text = unsigned.unwrap_or(cell);
         let (symbol, rest) = match (text.strip_prefix(SYMBOLS), text.strip_suffix(SYMBOLS)) {
             (Some(rest), _) => (text.chars().next().map(|sign| Symbol { sign, leads: true }), rest.trim()),
             (_, Some(rest)) => (text.chars().last().map(|sign| Symbol { sign, leads: false }), rest.trim()),
             _ => (None, text),
         };
-        match magnitude(rest) {
+        match without_minus(rest) {
             // Accountants write nought as `$ -`.
             Some("") if symbol.is_some() => Self { symbol, is_negative: false, digits: "0" },
             Some(digits) if unsigned.is_none() => Self { symbol, is_negative: true, digits },
@@ -49,12 +55,15 @@ impl<'a> Numeral<'a> {
         let text = self.digits;
         let plain = if mark == DecimalMark::Comma && text.contains('.') { None } else { text.parse().ok() };
         let number: f64 = plain.or_else(|| without_local_marks(text, mark)?.parse().ok())?;
-        (number.is_finite() && number.is_sign_positive()).then_some(if self.is_negative {
-            -number
-        } else {
-            number
-        })
+        let sign = if self.is_negative { -1.0 } else { 1.0 };
+        (number.is_finite() && number.is_sign_positive()).then_some(sign * number)
     }
+}
+
+/// `None` unless the text is negative: `-5`, `(5)` or `5-`.
+fn without_minus(text: &str) -> Option<&str> {
+    let bracketed = || text.strip_prefix('(')?.strip_suffix(')');
+    text.strip_prefix(['-', '−']).or_else(bracketed).or_else(|| text.strip_suffix('-'))
 }
 
 /// The digits after the mark, or none if there is an exponent.
@@ -70,6 +79,7 @@ pub(super) fn parse_either_way(cell: &str) -> Option<f64> {
     numeral.value(DecimalMark::Point).or_else(|| numeral.value(DecimalMark::Comma))
 }
 
+/// The number as Rust parses it, if any thousands are grouped in threes.
 fn without_local_marks(text: &str, mark: DecimalMark) -> Option<String> {
     let (decimal, other) = match mark {
         DecimalMark::Point => ('.', ','),

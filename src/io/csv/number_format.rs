@@ -10,9 +10,10 @@ pub(super) struct NumberFormat {
     pub symbol: Option<Symbol>,
     /// Whether negative numbers are in brackets.
     pub brackets: bool,
-    /// The decimals that every cell shows, and the most that any value needs.
+    /// The decimals that every cell shows.
     pub shown_decimals: u8,
-    pub needed_decimals: u8,
+    /// The most that any value needs, if there is a value.
+    needed_decimals: Option<u8>,
 }
 
 impl NumberFormat {
@@ -35,11 +36,23 @@ impl NumberFormat {
         }
     }
 
-    /// `None` past 10²², the last power that is exact.
-    pub fn round(self, value: f64) -> Option<f64> {
-        let scale = 10_f64.powi(self.needed_decimals.into());
-        (self.needed_decimals <= 22).then(|| (value * scale).round() / scale)
+    /// Raises the decimals until rounding leaves this value as it is.
+    pub fn make_room_for(&mut self, value: f64) {
+        let decimals = self.needed_decimals.get_or_insert(0);
+        while round_to(*decimals, value) != value {
+            *decimals += 1;
+        }
     }
+
+    pub fn round(self, value: f64) -> f64 {
+        self.needed_decimals.map_or(value, |decimals| round_to(decimals, value))
+    }
+}
+
+/// Past 10²², the last power that is exact, the value stays as it is.
+fn round_to(decimals: u8, value: f64) -> f64 {
+    let scale = 10_f64.powi(decimals.into());
+    if decimals <= 22 { (value * scale).round() / scale } else { value }
 }
 
 /// The shortest text that reads back as the same value.

@@ -22,14 +22,18 @@ impl Punctuation {
             _ => Ok(character as u8),
         };
         let quote = ascii("quote", quote)?;
-        let unclear = |finding| CsvError::UnclearDelimiter { path: path.into(), finding };
-        let detected = || detect_delimiter(text, quote).map_err(unclear);
-        match delimiter.map_or_else(detected, |delimiter| ascii("delimiter", delimiter))? {
-            delimiter if delimiter != quote => Ok(Self { delimiter, quote }),
-            _ => {
-                Err(CsvError::BadSetting { setting: "quote and delimiter", value: char::from(quote).into() })
-            }
+        let delimiter = match delimiter {
+            Some(stated) => ascii("delimiter", stated)?,
+            None => detect_delimiter(text, quote)
+                .map_err(|finding| CsvError::UnclearDelimiter { path: path.into(), finding })?,
+        };
+        if delimiter == quote {
+            return Err(CsvError::BadSetting {
+                setting: "quote and delimiter",
+                value: char::from(quote).into(),
+            });
         }
+        Ok(Self { delimiter, quote })
     }
 
     pub fn quoted(self, cell: String) -> String {
@@ -42,28 +46,46 @@ impl Punctuation {
     }
 }
 
-/// The delimiter that gives the most records the same number of cells, and then the largest number.
-fn detect_delimiter(text: &str, quote: u8) -> Result<u8, String> {
-    let rank = |&delimiter: &u8| {
+/// How a delimiter splits the first records.
+struct Split {
+    delimiter: char,
+    /// The records that get the usual number of cells, and that number.
+    agreeing: usize,
+    cells: usize,
+    is_unanimous: bool,
+}
+
+impl Split {
+    /// `None` if most records stay whole.
+    fn at(delimiter: char, text: &str, quote: u8) -> Option<Self> {
         let mut reader = csv::ReaderBuilder::new();
-        reader.delimiter(delimiter).quote(quote).flexible(true).has_headers(false);
+        reader.delimiter(delimiter as u8).quote(quote).flexible(true).has_headers(false);
         let records = reader.from_reader(text.as_bytes()).into_byte_records().take(SAMPLE_RECORDS);
         let widths: Vec<usize> = records.flatten().map(|record| record.len()).collect();
-        let usual = median(widths.iter().copied()).filter(|&width| width > 1)?;
-        let agreeing = widths.iter().filter(|&&width| width == usual).count();
-        // A decimal comma in each cell makes one cell more than the true delimiter does.
-        Some(((agreeing, usual - usize::from(delimiter == b',')), delimiter, agreeing == widths.len()))
-    };
-    let mut ranked: Vec<_> = b",;\t|".iter().filter_map(rank).collect();
-    ranked.sort_unstable();
-    match ranked[..] {
-        [.., (second, other, _), (first, best, _)] if first == second => {
-            Err(format!("it may be {:?} or {:?}", char::from(other), char::from(best)))
+        let cells = median(widths.iter().copied()).filter(|&width| width > 1)?;
+        let agreeing = widths.iter().filter(|&&width| width == cells).count();
+        Some(Self { delimiter, agreeing, cells, is_unanimous: agreeing == widths.len() })
+    }
+
+    /// A decimal comma in each cell makes one cell more than the true delimiter does.
+    fn merit(&self) -> impl Ord + use<> {
+        (self.agreeing, self.cells - usize::from(self.delimiter == ','))
+    }
+}
+
+/// The delimiter that gives the most records the same number of cells, and then the largest number.
+fn detect_delimiter(text: &str, quote: u8) -> Result<u8, String> {
+    let split = |delimiter| Split::at(delimiter, text, quote);
+    let mut splits: Vec<Split> = ",;\t|".chars().filter_map(split).collect();
+    splits.sort_by_key(Split::merit);
+    match &splits[..] {
+        [.., other, best] if other.merit() == best.merit() => {
+            Err(format!("it may be {:?} or {:?}", other.delimiter, best.delimiter))
         }
-        [.., (_, best, _)] => Ok(best),
+        [.., best] => Ok(best.delimiter as u8),
         // These are too often part of a lone column's text to be taken unasked.
-        [] => match b" :/".iter().filter_map(rank).find(|&(_, _, splits_all)| splits_all) {
-            Some((_, unusual, _)) => Err(format!("it may be {:?}", char::from(unusual))),
+        [] => match " :/".chars().filter_map(split).find(|split| split.is_unanimous) {
+            Some(unusual) => Err(format!("it may be {:?}", unusual.delimiter)),
             None => Ok(b','),
         },
     }

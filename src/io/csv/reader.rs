@@ -5,12 +5,12 @@ use std::path::Path;
 
 use super::body::{Body, Header, name_by_place};
 use super::column::{Column, Role};
-use super::dialect::Storage;
+use super::encoding::Storage;
 use super::grid::Grid;
+use super::infer::infer_role;
 use super::labels::fold;
 use super::missing::Missing;
 use super::punctuation::Punctuation;
-use super::survey::role_of;
 use super::values::Cells;
 use super::{ColumnType, CsvError, DecimalMark, Document, Layout, Reason};
 use crate::io::SizeLimit;
@@ -77,7 +77,7 @@ impl<'a> Reader<'a> {
 
     /// States the line, from 1, that holds the column names. Lines above it are not data.
     pub fn header_row(self, row: usize) -> Self {
-        Self { header: Header::AtRow(row), ..self }
+        Self { header: Header::AtLine(row), ..self }
     }
 
     /// States that there is no header. The columns are named `column 1`, `column 2` and so on.
@@ -85,7 +85,8 @@ impl<'a> Reader<'a> {
         Self { header: Header::Absent, ..self }
     }
 
-    /// States the only spellings of missing, besides an empty cell. ASCII letter case is ignored.
+    /// States the only spellings of missing, besides an empty cell. ASCII letter case is ignored, and
+    /// so is the way in which a number is written: `-99` covers `-99.0`.
     pub fn missing(self, spellings: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let own = spellings.into_iter().map(Into::into).collect();
         Self { missing: Some(Missing { own, is_stated: true }), ..self }
@@ -140,14 +141,14 @@ impl<'a> Reader<'a> {
         let inherited = self.first.map(|first| &first.missing);
         let mut missing = self.missing.as_ref().or(inherited).cloned().unwrap_or_default();
         let mut columns = self.columns_of(&file, body.names, &missing)?;
-        let evidence = file.survey_numbers(&mut columns, &mut missing);
+        let evidence = file.scan_numbers(&mut columns, &mut missing);
         let like = self.first.filter(|first| first.punctuation.delimiter == punctuation.delimiter);
         let known_mark = like.and_then(|first| first.decimal_mark);
-        let decimal_mark = self.decimal_mark.or(evidence.verdict(punctuation.delimiter, known_mark));
+        let decimal_mark = self.decimal_mark.or(evidence.mark(punctuation.delimiter, known_mark));
         let (table, respellings) = file.table(&mut columns, &missing, decimal_mark)?;
 
         let layout = Layout { storage, punctuation, decimal_mark, columns, missing };
-        Ok(Document { layout, grid, rows: body.rows, skipped_rows: body.skipped_rows, respellings, table })
+        Ok(Document { layout, grid, rows: body.rows, skipped_lines: body.skipped_lines, respellings, table })
     }
 
     fn columns_of(
@@ -169,11 +170,13 @@ impl<'a> Reader<'a> {
             let name = if is_unnamed { name_by_place(place) } else { name };
             let earlier = matcher(&name);
             let role = match (stated.remove(&*name), earlier) {
-                (Some(stated), _) if file.rows.iter().all(|record| record.cells > place) => stated.into(),
-                (None, Some(earlier)) if !is_unnamed => earlier.role.clone(),
+                // A row that ends before this column has no place for a fill.
+                _ if file.rows.iter().any(|record| record.cells <= place) => Role::Passed(Reason::Unnamed),
+                (Some(stated), _) => stated.into(),
+                (None, Some(earlier)) => earlier.role.clone(),
                 _ if is_unnamed => Role::Passed(Reason::Unnamed),
                 _ if self.first.is_some() => Role::Passed(Reason::NotInFirstFile),
-                _ => role_of(&name, &file.column(place), missing),
+                _ => infer_role(&name, &file.column(place), missing),
             };
             let name = earlier.map_or(name, |earlier| earlier.name.clone());
             if !seen.insert(name.clone()) {

@@ -8,7 +8,7 @@ use super::column::{Column, Role};
 use super::decimal_mark::MarkEvidence;
 use super::grid::{Grid, Record};
 use super::missing::Missing;
-use super::number::{Numeral, decimals_of, parse_either_way};
+use super::number::{Numeral, decimals_of};
 use super::number_format::NumberFormat;
 use super::{CsvError, DecimalMark, Respelling};
 use crate::data::{Table, Values};
@@ -26,7 +26,7 @@ impl Cells<'_> {
     }
 
     /// Learns each column's symbol, the file's spellings of missing, and what speaks for either decimal mark.
-    pub fn survey_numbers(&self, columns: &mut [Column], missing: &mut Missing) -> MarkEvidence {
+    pub fn scan_numbers(&self, columns: &mut [Column], missing: &mut Missing) -> MarkEvidence {
         let mut evidence = MarkEvidence::default();
         for column in columns {
             let Role::Numbers(format) = &mut column.role else { continue };
@@ -84,25 +84,25 @@ impl Cells<'_> {
             if missing.among_numbers(&cell) {
                 continue;
             }
-            let (numeral, is_unclear) = (Numeral::of(&cell), mark.is_none() && cell.contains(['.', ',']));
-            let is_clear = |&value: &f64| {
-                !is_unclear || numeral.value(DecimalMark::Comma).is_none_or(|other| other == value)
-            };
-            let Some(value) =
-                numeral.value(assumed).filter(is_clear).filter(|_| numeral.symbol == format.symbol)
-            else {
-                let (path, row, column) = (self.path.into(), record.row, name.into());
-                return Err(if is_unclear && parse_either_way(&cell).is_some() {
-                    CsvError::AmbiguousNumber { path, row, column, cell: cell.into() }
-                } else {
-                    CsvError::NotANumber { path, row, column, cell: cell.into() }
-                });
-            };
-            while format.round(value).is_some_and(|rounded| rounded != value) {
-                format.needed_decimals += 1;
+            let numeral = Numeral::of(&cell);
+            let value = numeral.value(assumed);
+            let is_ambiguous = mark.is_none()
+                && cell.contains(['.', ','])
+                && numeral.value(DecimalMark::Comma).is_some_and(|with_comma| Some(with_comma) != value);
+            match value {
+                Some(value) if !is_ambiguous && numeral.symbol == format.symbol => *slot = value,
+                _ => {
+                    let (path, row, column, cell) = (self.path.into(), record.line, name.into(), cell.into());
+                    return Err(if is_ambiguous {
+                        CsvError::AmbiguousNumber { path, row, column, cell }
+                    } else {
+                        CsvError::NotANumber { path, row, column, cell }
+                    });
+                }
             }
+            format.make_room_for(*slot);
             format.brackets |= numeral.is_negative && cell.contains('(');
-            (*slot, shown) = (value, shown.min(decimals_of(numeral.digits, assumed)));
+            shown = shown.min(decimals_of(numeral.digits, assumed));
         }
         format.shown_decimals = shown.try_into().unwrap_or(format.shown_decimals);
         Ok(values)

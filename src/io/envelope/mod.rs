@@ -68,12 +68,12 @@ pub(crate) fn load<T: DeserializeOwned>(
     kind: SavedKind,
     limit: SizeLimit,
 ) -> Result<T, SavedFileError> {
-    let (version, code, payload) = unwrap(path, limit)?;
+    let (Header { version, kind_code, .. }, payload) = read_frame(path, limit)?;
     let invalid = |reason| SavedFileError::InvalidContents { path: path.into(), kind, reason };
-    match [SavedKind::Checkpoint, SavedKind::Posterior].into_iter().find(|&found| found as u32 == code) {
+    match [SavedKind::Checkpoint, SavedKind::Posterior].into_iter().find(|&found| found as u32 == kind_code) {
         Some(found) if found == kind => {}
         Some(found) => return Err(SavedFileError::WrongKind { path: path.into(), expected: kind, found }),
-        None => return Err(invalid(format!("its kind is {code}"))),
+        None => return Err(invalid(format!("its kind is {kind_code}"))),
     }
     expect_version(version);
     match with_refusal(|| postcard::take_from_bytes(&payload)) {
@@ -84,8 +84,8 @@ pub(crate) fn load<T: DeserializeOwned>(
     }
 }
 
-/// The version, the kind's code and the payload of a sound file.
-fn unwrap(path: &Path, limit: SizeLimit) -> Result<(u32, u32, Vec<u8>), SavedFileError> {
+/// The header and payload of a sound file.
+fn read_frame(path: &Path, limit: SizeLimit) -> Result<(Header, Vec<u8>), SavedFileError> {
     let mut file = File::open(path).map_err(FileError::reading(path))?;
     let header = read_up_to(HEADER_BYTES, &mut file, path)?;
     let truncated = |expected, found: usize| SavedFileError::Truncated {
@@ -96,7 +96,7 @@ fn unwrap(path: &Path, limit: SizeLimit) -> Result<(u32, u32, Vec<u8>), SavedFil
     if header.iter().zip(MAGIC).any(|(found, expected)| found != expected) {
         return Err(SavedFileError::Foreign { path: path.into() });
     }
-    let Some((version, code, length)) = header_fields(&header) else {
+    let Some(fields @ Header { version, length, .. }) = Header::parse(&header) else {
         return Err(truncated(HEADER_BYTES, header.len()));
     };
     // A later version may lay out the rest in another way.
@@ -117,17 +117,26 @@ fn unwrap(path: &Path, limit: SizeLimit) -> Result<(u32, u32, Vec<u8>), SavedFil
     if payload.split_off(length as usize) != checksum(&header, &payload) {
         return Err(SavedFileError::Damaged { path: path.into() });
     }
-    Ok((version, code, payload))
+    Ok((fields, payload))
 }
 
-fn header_fields(header: &[u8]) -> Option<(u32, u32, u64)> {
-    let (version, rest) = header.get(MAGIC.len()..)?.split_first_chunk()?;
-    let (code, length) = rest.split_first_chunk()?;
-    Some((
-        u32::from_le_bytes(*version),
-        u32::from_le_bytes(*code),
-        u64::from_le_bytes(*length.first_chunk()?),
-    ))
+#[derive(Clone, Copy)]
+struct Header {
+    version: u32,
+    kind_code: u32,
+    length: u64,
+}
+
+impl Header {
+    fn parse(bytes: &[u8]) -> Option<Self> {
+        let (version, rest) = bytes.get(MAGIC.len()..)?.split_first_chunk()?;
+        let (kind_code, length) = rest.split_first_chunk()?;
+        Some(Self {
+            version: u32::from_le_bytes(*version),
+            kind_code: u32::from_le_bytes(*kind_code),
+            length: u64::from_le_bytes(*length.first_chunk()?),
+        })
+    }
 }
 
 fn checksum(header: &[u8], payload: &[u8]) -> [u8; 4] {

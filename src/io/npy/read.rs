@@ -53,17 +53,17 @@ pub fn read_with_limit(path: impl AsRef<Path>, limit: SizeLimit) -> Result<Array
     let unsupported =
         || NpyError::UnsupportedType { path: path.into(), dtype: format!("the type {}", dtype.descr()) };
     let DType::Plain(scalar) = &dtype else { return Err(unsupported()) };
-    let scalar = (scalar.type_char(), scalar.size_field());
-    let decode = decoder(scalar).ok_or_else(unsupported)?;
+    let (kind, bytes_per_value) = (scalar.type_char(), scalar.size_field());
+    let decode = decoder(kind, bytes_per_value).ok_or_else(unsupported)?;
 
-    let (expected, found) = (header.len() * scalar.1, metadata.len().saturating_sub(header_bytes));
+    let (expected, found) = (header.len() * bytes_per_value, metadata.len().saturating_sub(header_bytes));
     // A pipe has no length to check.
     if metadata.is_file() && found != expected {
         return Err(NpyError::WrongLength { path: path.into(), expected, found });
     }
     let shape = shape_of(&header);
     let values = decode(NpyFile::with_header(header, reader)).map_err(FileError::reading(path))?;
-    Ok(Array { values, shape, is_bytes: scalar == (TypeChar::Uint, 1) })
+    Ok(Array { values, shape, is_bytes: kind == TypeChar::Uint && bytes_per_value == 1 })
 }
 
 fn shape_of(header: &NpyHeader) -> Vec<usize> {
@@ -73,8 +73,8 @@ fn shape_of(header: &NpyHeader) -> Vec<usize> {
 type Source = NpyFile<BufReader<File>>;
 type Decoder = fn(Source) -> io::Result<DMatrix<f64>>;
 
-fn decoder(kind_and_bytes: (TypeChar, u64)) -> Option<Decoder> {
-    Some(match kind_and_bytes {
+fn decoder(kind: TypeChar, bytes_per_value: u64) -> Option<Decoder> {
+    Some(match (kind, bytes_per_value) {
         (TypeChar::Bool, 1) => |source| decode::<bool>(source, f64::from),
         (TypeChar::Uint, 1) => |source| decode::<u8>(source, f64::from),
         (TypeChar::Uint, 2) => |source| decode::<u16>(source, f64::from),
@@ -107,6 +107,8 @@ fn decode<T: npyz::Deserialize>(source: Source, widen: impl Fn(T) -> f64) -> io:
             .try_for_each(|(slot, value)| value.map(|value| *slot = widen(value)))
     };
     match order {
+        // An empty array may claim a billion columns.
+        _ if rows == 0 => {}
         Order::C => fill_from_rows(&mut cells, rows, columns, read_into)?,
         Order::Fortran => {
             for stored_column in 0..columns {

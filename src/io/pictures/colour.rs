@@ -34,16 +34,3 @@ impl fmt::Display for Colour {
         write!(f, "#{red:02x}{green:02x}{blue:02x}")
     }
 }
-
-/// The smallest and largest finite values.
-pub(super) fn finite_range(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {
-    let finite = values.into_iter().filter(|value| value.is_finite());
-    finite.map(|value| (value, value)).reduce(|(low, high), (value, _)| (low.min(value), high.max(value)))
-}
-
-/// Where `value` lies between `low` (0) and `high` (1); the middle if they are equal.
-pub(super) fn share_of_range(value: f64, (low, high): (f64, f64)) -> f64 {
-    // Halving keeps the differences finite.
-    let span = high / 2.0 - low / 2.0;
-    if span > 0.0 { (value / 2.0 - low / 2.0) / span } else { 0.5 }
-}

@@ -5,7 +5,8 @@ use std::path::Path;
 use nalgebra::DMatrix;
 
 use super::PictureError;
-use super::colour::{Colour, finite_range, share_of_range};
+use super::colour::Colour;
+use super::extent::{Extent, largest_magnitude};
 use crate::io::write_atomically;
 
 const GUTTER_PIXELS: usize = 2;
@@ -90,15 +91,15 @@ impl ImageGrid {
         }
 
         let greys = match self.scale {
-            Scale::Auto => Some(finite_range(images.iter().copied()).unwrap_or_default()),
-            Scale::Range { black, white } => Some((black, white)),
+            Scale::Auto => Some(Extent::of(images.iter().copied()).unwrap_or_default()),
+            Scale::Range { black, white } => Some(Extent { low: black, high: white }),
             Scale::Signed => None,
         };
         let mut canvas = vec![Colour::GUTTER.0; width * height];
         for (place, image) in images.row_iter().enumerate() {
             let top = GUTTER_PIXELS + place / columns * pitch(self.height);
             let left = GUTTER_PIXELS + place % columns * pitch(self.width);
-            let largest = finite_range(image.iter().map(|value| value.abs())).unwrap_or_default().1;
+            let largest = largest_magnitude(image);
             for (pixel, &value) in image.iter().enumerate() {
                 let colour = colour_of(value, greys, largest);
                 let (y, x) = (top + pixel / self.width * self.zoom, left + pixel % self.width * self.zoom);
@@ -143,11 +144,11 @@ impl ImageGrid {
 }
 
 /// A grey if there is a range for greys, and otherwise a signed colour that is full at `largest`.
-fn colour_of(value: f64, greys: Option<(f64, f64)>, largest: f64) -> Colour {
+fn colour_of(value: f64, greys: Option<Extent>, largest: f64) -> Colour {
     match greys {
         _ if value.is_nan() => Colour::MISSING,
-        Some(range) => Colour::BLACK.towards(Colour::WHITE, share_of_range(value, range)),
-        None => Colour::WHITE.towards(Colour::of_sign(value), value.abs() / largest.max(f64::MIN_POSITIVE)),
+        Some(range) => Colour::BLACK.towards(Colour::WHITE, range.position(value)),
+        None => Colour::WHITE.towards(Colour::of_sign(value), value.abs() / largest),
     }
 }
 

@@ -3,6 +3,7 @@
 mod colour;
 mod dot;
 mod error;
+mod extent;
 mod grid;
 mod net;
 mod net_svg;

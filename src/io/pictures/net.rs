@@ -1,7 +1,8 @@
 //! What a drawing of a net shows, whatever its format.
 
 use super::PictureError;
-use super::colour::{Colour, finite_range};
+use super::colour::Colour;
+use super::extent::largest_magnitude;
 use crate::prior::{Edge, Structure};
 
 /// A drawing of a net's units and edges, with the visible layer at the bottom.
@@ -67,10 +68,10 @@ impl NetDrawing {
     pub fn weights(mut self, mut weight_of: impl FnMut(Edge) -> f64) -> Self {
         for layer in self.strokes.chunk_by_mut(|a, b| a.edge.layer == b.edge.layer) {
             let weights: Vec<f64> = layer.iter().map(|stroke| weight_of(stroke.edge)).collect();
-            let largest = finite_range(weights.iter().map(|weight| weight.abs())).unwrap_or_default().1;
+            let largest = largest_magnitude(&weights);
             for (stroke, weight) in layer.iter_mut().zip(weights) {
                 (stroke.colour, stroke.strength) = if weight.is_finite() {
-                    (Colour::of_sign(weight), weight.abs() / largest.max(f64::MIN_POSITIVE))
+                    (Colour::of_sign(weight), weight.abs() / largest)
                 } else {
                     (Colour::MISSING, 1.0)
                 };

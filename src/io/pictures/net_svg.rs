@@ -2,7 +2,7 @@
 
 use super::NetDrawing;
 use super::net::Stroke;
-use super::svg::{CHARACTER_WIDTH, Svg, escape};
+use super::svg::{CHARACTER_WIDTH, Svg, escape, shorten};
 
 const MARGIN: f64 = 24.0;
 /// Room on the left for the captions.
@@ -13,7 +13,6 @@ const MAX_ROW_WIDTH: f64 = 1_400.0;
 const MAX_RADIUS: f64 = 12.0;
 /// Closer than this, names would overlap. They are then left to the tooltips.
 const MIN_NAME_SPACING: f64 = 11.0;
-const MAX_NAME_CHARACTERS: usize = 32;
 
 struct Layout {
     row_width: f64,
@@ -149,11 +148,4 @@ impl NetDrawing {
 
 fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-pub(super) fn shorten(name: &str) -> String {
-    match name.char_indices().nth(MAX_NAME_CHARACTERS) {
-        Some((end, _)) => format!("{}…", &name[..end]),
-        None => name.into(),
-    }
 }

@@ -4,6 +4,7 @@ use std::fmt::{self, Write};
 
 /// About the width of a character in the drawings' font.
 pub(super) const CHARACTER_WIDTH: f64 = 7.0;
+const MAX_NAME_CHARACTERS: usize = 32;
 
 pub(super) struct Svg(String);
 
@@ -43,4 +44,11 @@ pub(super) fn printable(text: &str) -> String {
         |character: char| character.is_control() || matches!(character, '\u{fffe}' | '\u{ffff}'),
         " ",
     )
+}
+
+pub(super) fn shorten(name: &str) -> String {
+    match name.char_indices().nth(MAX_NAME_CHARACTERS) {
+        Some((end, _)) => format!("{}…", &name[..end]),
+        None => name.into(),
+    }
 }

@@ -1,6 +1,6 @@
 //! Line plots of traces.
 
-use super::colour::{finite_range, share_of_range};
+use super::extent::Extent;
 use super::svg::{CHARACTER_WIDTH, Svg};
 use crate::diagnostics::{Trace, brief};
 
@@ -81,9 +81,9 @@ fn draw_panel(svg: &mut Svg, top: f64, chains: &[Vec<Option<f64>>], draws: usize
     svg.add(format_args!(
         r#"<rect x="{LEFT}" y="{top}" width="{PLOT_WIDTH}" height="{PLOT_HEIGHT}" fill="none" stroke="silver"/>"#
     ));
-    let Some(range) = finite_range(chains.iter().flatten().flatten().copied()) else { return };
-    let y_of = |value| top + PLOT_HEIGHT * (0.95 - 0.9 * share_of_range(value, range));
-    for value in if range.0 < range.1 { vec![range.0, range.1] } else { vec![range.0] } {
+    let Some(range) = Extent::of(chains.iter().flatten().flatten().copied()) else { return };
+    let y_of = |value| top + PLOT_HEIGHT * (0.95 - 0.9 * range.position(value));
+    for value in if range.low < range.high { vec![range.low, range.high] } else { vec![range.low] } {
         svg.text((LEFT - 6.0, y_of(value) + 4.0), r#"text-anchor="end""#, &brief(value));
     }
 
@@ -91,8 +91,8 @@ fn draw_panel(svg: &mut Svg, top: f64, chains: &[Vec<Option<f64>>], draws: usize
     for (chain, colour) in chains.iter().zip(CHAIN_COLOURS.iter().cycle()) {
         let (mut path, mut pen_is_down) = (String::new(), false);
         for (pixel, values) in chain.chunks(draws_per_pixel).enumerate() {
-            let extremes = finite_range(values.iter().flatten().copied());
-            if let Some((low, high)) = extremes {
+            let extremes = Extent::of(values.iter().flatten().copied());
+            if let Some(Extent { low, high }) = extremes {
                 let x = LEFT + PLOT_WIDTH * (pixel * draws_per_pixel) as f64 / (draws - 1).max(1) as f64;
                 // With round caps, the vertical stroke also shows a lone draw as a dot.
                 path += &format!(

@@ -12,11 +12,12 @@ use crate::io::write_atomically;
 
 impl Layout {
     /// The table with each number rounded to as many decimals as its column's values have in the file.
+    /// A column that has no value there is not rounded.
     pub fn round(&self, table: &Table) -> Table {
         let roles: HashMap<_, _> = self.columns.iter().map(|column| (&*column.name, &column.role)).collect();
         table.columns().fold(Table::new(), |rounded, (name, values)| match (roles.get(name), values) {
             (Some(Role::Numbers(format)), Values::Numbers(cells)) => {
-                rounded.numbers(name, cells.iter().map(|&cell| format.round(cell).unwrap_or(cell)))
+                rounded.numbers(name, cells.iter().map(|&cell| format.round(cell)))
             }
             _ => rounded.with(name, values.clone()),
         })

@@ -12,27 +12,25 @@ use super::{ColumnType, Reason};
 const FEW_CATEGORIES: usize = 12;
 const MONTHS: &str = "january february march april may june july august september october november december";
 
-pub(super) fn role_of(name: &str, cells: &[impl AsRef<str>], missing: &Missing) -> Role {
+pub(super) fn infer_role(name: &str, cells: &[impl AsRef<str>], missing: &Missing) -> Role {
     let cells = || cells.iter().map(AsRef::as_ref);
-    let (mut numbers, mut strays) = (0, 0);
-    for cell in cells().filter(|cell| !missing.among_numbers(cell)) {
-        *(if parse_either_way(cell).is_some() { &mut numbers } else { &mut strays }) += 1;
-    }
-    let present = || cells().filter(|cell| !missing.anywhere(cell));
-    let mostly_numbers = numbers > 0 && numbers >= strays;
-    // A few strays are typos, which reading the column as numbers will name.
-    if mostly_numbers && strays <= 2.max(numbers / 20) {
+    let observed = || cells().filter(|cell| !missing.among_numbers(cell));
+    let words = observed().filter(|cell| parse_either_way(cell).is_none()).count();
+    let numbers = observed().count() - words;
+    let mostly_numbers = numbers > 0 && numbers >= words;
+    // A few words are typos, which reading the column as numbers will name.
+    if mostly_numbers && words <= 2.max(numbers / 20) {
         if counts_rows(cells()) {
             return Role::Passed(Reason::Identifiers);
         }
-        // pandas writes whole numbers as `1001.0` once their column has had a gap.
-        let codes = || cells().filter(|cell| !missing.among_numbers(cell)).map(without_point_nought);
-        let all_digits = codes().all(|cell| cell.bytes().all(|byte| byte.is_ascii_digit()));
-        if !(all_digits && (names_an_identifier(name) || are_padded_codes(codes()))) {
+        let codes = observed().map(without_point_nought);
+        let all_digits = codes.clone().all(|cell| cell.bytes().all(|byte| byte.is_ascii_digit()));
+        if !(all_digits && (names_an_identifier(name) || are_padded_codes(codes))) {
             return ColumnType::Numbers.into();
         }
     }
 
+    let present = || cells().filter(|cell| !missing.anywhere(cell));
     let count = present().count();
     let spellings: HashSet<&str> = present().collect();
     let distinct = spellings.into_iter().map(fold).collect::<HashSet<_>>().len();
@@ -42,7 +40,7 @@ pub(super) fn role_of(name: &str, cells: &[impl AsRef<str>], missing: &Missing) 
     Role::Passed(match () {
         () if count == 0 => Reason::Empty,
         () if most(is_date_or_time) => Reason::Dates,
-        () if mostly_numbers && strays > 0 && distinct > FEW_CATEGORIES => Reason::NumbersAndText,
+        () if mostly_numbers && words > 0 && distinct > FEW_CATEGORIES => Reason::NumbersAndText,
         () if rarely_repeats && most(|cell| cell.contains(' ')) => Reason::FreeText,
         () if rarely_repeats => Reason::Identifiers,
         () if distinct > MAX_CATEGORIES => Reason::TooManyCategories,
@@ -58,6 +56,7 @@ fn counts_rows<'a>(cells: impl ExactSizeIterator<Item = &'a str> + Clone) -> boo
     cells.len() >= 20 && (counts_from(0) || counts_from(1))
 }
 
+/// pandas writes whole numbers as `1001.0` once their column has had a gap.
 fn without_point_nought(cell: &str) -> &str {
     cell.strip_suffix(".0").or(cell.strip_suffix(",0")).unwrap_or(cell)
 }

@@ -1,4 +1,4 @@
-//! How a file is written: its encoding, and the marks that separate its cells and its decimals.
+//! Turns bytes into text, and back in the same encoding.
 
 use std::path::Path;
 
@@ -6,30 +6,6 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::CsvError;
 use super::grid::line_breaks;
-
-/// What separates a number's whole part from its fraction. The other mark may group thousands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub enum DecimalMark {
-    /// `1234.5` or `1,234.5`.
-    Point,
-    /// `1234,5` or `1.234,5`.
-    Comma,
-}
-
-/// How a file is written, as stated or detected.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct Dialect {
-    /// The encoding's standard name, such as `UTF-8` or `windows-1252`.
-    pub encoding: &'static str,
-    /// What separates cells.
-    pub delimiter: char,
-    /// What encloses a cell that holds a delimiter or a line break.
-    pub quote: char,
-    /// The decimal mark. If no number shows one, it is a comma between semicolons and otherwise a point.
-    pub decimal_mark: DecimalMark,
-}
 
 /// How a file's text was stored.
 #[derive(Debug, Clone, Copy)]
