@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::Misfit;
+use crate::outline::Outline;
 
 /// The most misfits that are printed.
 const MOST_SHOWN: usize = 5;
@@ -18,6 +19,9 @@ pub struct Verdict {
     pub outline_doubts: Vec<Doubt>,
     /// The pairs of columns whose dependence the fit fails to reproduce, worst first.
     pub misfits: Vec<Misfit>,
+    /// The outline, if it was judged.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub outline: Option<Outline>,
 }
 
 /// One reason to distrust a fit.

@@ -43,7 +43,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Clone + Send> Ru
     pub fn summary_within(&self, limit: Duration) -> Summary {
         let unknown = |cause: Error| {
             let doubts = vec![Doubt::NotJudged { reason: cause.to_string() }];
-            Verdict { prediction_doubts: doubts.clone(), outline_doubts: doubts, misfits: Vec::new() }
+            Verdict { prediction_doubts: doubts.clone(), outline_doubts: doubts, ..Verdict::default() }
         };
         Summary { verdict: Some(self.verdict(limit).unwrap_or_else(unknown)), ..Summary::of(&self.traces()) }
     }
@@ -72,16 +72,17 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Clone + Send> Ru
         if sweeps >= FEWEST_SWEEPS {
             prediction_doubts.extend(self.compare_predictions(limit / 2, rng)?);
         }
+        let mut judged = None;
         if net.data().schema().modelled_columns().len() > MOST_OUTLINED_COLUMNS || began.elapsed() > limit {
             let reason = "that would take too long here; ask for the outline itself".into();
             outline_doubts.push(Doubt::NotJudged { reason });
         } else {
-            let outline = posterior.outline()?;
+            let outline = judged.insert(posterior.outline()?);
             outline_doubts.extend(
                 (!outline.is_settled()).then_some(Doubt::OutlinesDiffer { agreement: outline.agreement }),
             );
         }
-        Ok(Verdict { prediction_doubts, outline_doubts, misfits })
+        Ok(Verdict { prediction_doubts, outline_doubts, misfits, outline: judged })
     }
 
     /// Fills the same hidden cells from the earlier and the later draws of each group of chains.

@@ -80,6 +80,11 @@ fn a_posterior_from_the_library_serves_as_a_model() {
     assert!(folder.read("out/sample.csv").starts_with("height,mass,site\n"));
     folder.run("impute --model model --input survey.csv --out out");
     assert!(folder.column("out/filled.csv", "site").iter().all(|site| !site.is_empty()));
+
+    // The new rows show no decimals, which says nothing of the column.
+    folder.write("rows.csv", format!("height,mass,site\n170,70000,bay\n{}", ",70000,bay\n".repeat(30)));
+    folder.run("impute --model model --input rows.csv --completions 1 --seed 1 --out out");
+    assert!(folder.column("out/completed_1.csv", "height").iter().any(|height| height.contains('.')));
 }
 
 #[test]
@@ -123,6 +128,8 @@ fn arrays_keep_their_shape() {
     folder.run("sample --model model --rows 4 --out out");
     assert_eq!(npy::read(folder.path("out/sample.npy")).unwrap().shape, [4, 2, 3]);
     folder.refuses("score --model model --input survey.csv --out out", "both be .npy files");
+    npy::write(folder.path("turned.npy"), &[20, 3, 2], (0..120).map(cell)).unwrap();
+    folder.refuses("score --model model --input turned.npy --out out", "shaped [3, 2]");
 }
 
 #[test]

@@ -73,3 +73,21 @@ fn a_merged_spelling_is_reported_and_can_be_kept_apart() {
         serde_json::json!(["Bay", "bay", "cape", "reef"])
     );
 }
+
+#[test]
+fn rounding_keeps_to_declared_levels_and_bounds_and_needs_a_value_to_go_by() {
+    let folder = Folder::new();
+    let row = |row: usize| format!("{}.5,,{},0.{}\n", row % 13, 1 + row % 2, 1 + 8 * (row % 2));
+    folder.write(
+        "doses.csv",
+        (0..40).map(row).fold("x,share,dose,rate\n".into(), |text: String, row| text + &row),
+    );
+    let declared = "--bounds share=0,1 --order dose=0.4,1,2,2.6 --bounds rate=0.04,0.96";
+    folder.run(&format!("sample --train doses.csv --sweeps 4 --seed 1 --rows 500 --out out {declared}"));
+    let drawn = |name| {
+        folder.column("out/sample.csv", name).iter().map(|cell| cell.parse().unwrap()).collect::<Vec<f64>>()
+    };
+    assert!(drawn("share").iter().any(|share| share.fract() != 0.0));
+    assert!(drawn("dose").iter().all(|dose| [0.4, 1.0, 2.0, 2.6].contains(dose)));
+    assert!(drawn("rate").iter().all(|rate| (0.04..=0.96).contains(rate)));
+}

@@ -67,13 +67,12 @@ impl CheckpointFile {
             (seconds, options.time_limit(), saved.settings().total_budget())
         {
             if given < seconds {
-                return Err(self
-                    .refusal(&format!("the time was {seconds:?}, and is now only {given:?}"))
-                    .into());
+                let reason = format!("the time was {seconds:?}, and is now only {given:?}");
+                return Err(self.refusal(&reason).into());
             }
             // The fit keeps its share of the time, which depended on how long the files took to read.
-            let longer = time.mul_f64((given.div_duration_f64(seconds)).min(1e9));
-            fit = fit.time(if given == seconds { time } else { longer });
+            let growth = given.div_duration_f64(seconds).min(1e9);
+            fit = fit.time(if given == seconds { time } else { time.mul_f64(growth) });
         }
         let run: Run = saved.resume(&fit, data)?;
         say(format_args!(

@@ -21,8 +21,8 @@ impl Clock {
         self.reserved = self.began.elapsed();
     }
 
-    pub fn time_for_verdict(&self) -> Duration {
-        self.limit.map_or(Duration::MAX, |limit| limit.mul_f64(VERDICT_SHARE))
+    pub fn time_for_verdict(&self) -> Option<Duration> {
+        self.limit.map(|limit| limit.mul_f64(VERDICT_SHARE))
     }
 
     /// `None` if there is no limit, and the answers must then depend on the seed alone.

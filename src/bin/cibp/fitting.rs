@@ -25,7 +25,10 @@ pub fn fit(
         None => Fit::new().time(clock.time_left().unwrap_or_default().mul_f64(share)),
     };
     let fit = options.chains.map_or(fit, |chains| fit.chains(chains));
-    let resumed = checkpoint.as_mut().map(|file| file.resume(options, fit, data)).transpose()?.flatten();
+    let resumed = match &mut checkpoint {
+        Some(file) => file.resume(options, fit, data)?,
+        None => None,
+    };
     let (mut run, seed) = match resumed {
         Some(resumed) => resumed,
         None => start(options, &fit, data)?,

@@ -10,8 +10,8 @@ use cibp::prelude::*;
 
 use crate::Result;
 use crate::model::Form;
+use crate::notices::Notices;
 use crate::options::Options;
-use crate::report::Report;
 
 pub struct Input {
     cells: Cells,
@@ -54,13 +54,16 @@ impl Input {
         options: &Options,
         training: Option<&Form>,
         schema: &Schema,
-        report: &mut Report,
+        notices: &mut Notices,
     ) -> Result<Self> {
         // A blank row teaches nothing, but here it is a question.
         let reader = options.dialect.reader().keep_blank_rows();
         let input = match (training, is_npy(path)) {
             (Some(Form::Array { .. }) | None, true) => {
                 let npy::Array { values, shape, .. } = npy::read(path)?;
+                if let Some(Form::Array { shape: trained }) = training {
+                    check_same_images(trained, &shape, path)?;
+                }
                 Self {
                     cells: Cells::Matrix(values),
                     source: Source::Array { shape },
@@ -76,10 +79,10 @@ impl Input {
             }
         };
         if let Some(document) = input.document() {
-            report.announce(document, path);
+            notices.announce(document, path);
         }
         input.conform(schema).map_err(|error| located(&error, input.document(), path))?;
-        report.warn_of_unseen_labels(&input, path);
+        notices.warn_of_unseen_labels(&input.unseen_labels, path);
         Ok(input)
     }
 
@@ -99,6 +102,21 @@ impl Input {
     pub fn line_of(&self, row: usize) -> Option<usize> {
         self.document()?.line_of(row)
     }
+}
+
+/// Images of another shape may have as many pixels, which would then be matched wrongly. Flat rows say nothing of it.
+fn check_same_images(trained: &[usize], given: &[usize], path: &Path) -> Result<()> {
+    let axes =
+        |shape: &[usize]| shape.iter().copied().skip(1).filter(|&length| length > 1).collect::<Vec<_>>();
+    let (trained, given) = (axes(trained), axes(given));
+    if trained.len() > 1 && given.len() > 1 && trained != given {
+        return Err(format!(
+            "{} holds images shaped {given:?}, but training had {trained:?}",
+            path.display()
+        )
+        .into());
+    }
+    Ok(())
 }
 
 pub fn is_npy(path: &Path) -> bool {

@@ -7,9 +7,12 @@ mod checkpoint;
 mod clock;
 mod columns;
 mod dialect;
+mod first_release;
+mod fit_report;
 mod fitting;
 mod input;
 mod model;
+mod notices;
 mod options;
 mod outputs;
 mod progress;
@@ -17,15 +20,19 @@ mod report;
 mod training;
 mod verbs;
 
+use std::path::Path;
 use std::process::ExitCode;
 
+use cibp::outline::Outline;
+use cibp::posterior::Imputation;
 use cibp::prelude::*;
 use clap::Parser;
 
 use checkpoint::CheckpointFile;
 use clock::Clock;
+use fit_report::FitReport;
 use input::Input;
-use model::Model;
+use model::{Model, Note};
 use progress::say;
 use report::Report;
 use training::Training;
@@ -52,49 +59,74 @@ fn run(verb: &Verb) -> Result<()> {
 
     // It holds a lock until the answers are written.
     let mut checkpoint = options.checkpoint.as_deref().map(CheckpointFile::open).transpose()?;
-    let mut training_fills = None;
-    let (model, input, seed) = match (&options.train, &options.model) {
-        (Some(path), _) => {
-            let training = Training::read(path, options, checkpoint.as_ref(), &mut report)?;
-            let read = |path| {
-                Input::read(path, options, Some(&training.form()), training.data.schema(), &mut report)
-            };
-            let input = verb.input().map(read).transpose()?;
-            clock.reserve_time_to_write();
-            let fit_share =
-                1.0 - clock::VERDICT_SHARE - verb.share_of_time(&training.data, input.as_ref())?;
-            let (run, seed) = fitting::fit(options, &clock, fit_share, &training.data, checkpoint.as_mut())?;
-            // The chains hold every unit's state in every training row, and the answers need none of it.
-            let model = Model::of(&run, seed, training.form(), clock.time_for_verdict())?;
-            report.add_kernels(&run);
-            // A run that was too short to read the rows leaves them to a query.
-            training_fills =
-                verb.fills_training_rows().then(|| run.imputation(verbs::COVERAGE).ok()).flatten();
-            (model, Some(input.unwrap_or_else(|| training.into_input())), seed)
-        }
-        (None, path) => {
-            let model = Model::load(path.as_deref().ok_or("give --train or --model")?)?;
-            let schema = model.posterior.schema()?;
-            let read = |path| Input::read(path, options, model.note.form.as_ref(), schema, &mut report);
-            let input = verb.input().map(read).transpose()?;
-            clock.reserve_time_to_write();
-            (model, input, options.seed_or_random())
-        }
+    let Prepared { model, input, seed, training_fills, outline } = match (&options.train, &options.model) {
+        (Some(path), _) => train(path, verb, checkpoint.as_mut(), &mut clock, &mut report)?,
+        (None, Some(path)) => load(path, verb, &mut clock, &mut report)?,
+        (None, None) => return Err("give --train or --model".into()),
     };
-    model.note.fit.iter().flat_map(|fit| &fit.warnings).for_each(|warning| report.warn(warning));
+    for warning in model.note.fit.iter().flat_map(|fit| &fit.warnings) {
+        report.notices.warn(warning);
+    }
     if let Some(input) = &input {
-        report.warn_of_cells_set_aside(input, model.posterior.schema()?)?;
+        report.notices.warn_of_cells_set_aside(input, model.posterior.schema()?)?;
     }
     if let Some(path) = &options.save_model {
         model.save(path)?;
     }
 
     let rng = StdRng::seed_from_u64(seed);
-    let done = verb.answer(
-        Job { model: &model, out: &options.out, clock, rng, training_fills, report: &mut report },
-        input.as_ref(),
-    )?;
+    let job =
+        Job { model: &model, out: &options.out, clock, rng, training_fills, outline, report: &mut report };
+    let done = verb.answer(job, input.as_ref())?;
     report.write(&model, input.as_ref(), seed, &options.out)?;
     say(format_args!("{done}; see {}", options.out.display()));
     Ok(())
+}
+
+/// A model and the rows to put to it, with any answers that its fit already gave.
+struct Prepared {
+    model: Model,
+    input: Option<Input>,
+    seed: u64,
+    training_fills: Option<Imputation>,
+    outline: Option<Outline>,
+}
+
+/// The chains end with it: they hold every unit's state in every training row, and the answers need none of that.
+fn train(
+    path: &Path,
+    verb: &Verb,
+    checkpoint: Option<&mut CheckpointFile>,
+    clock: &mut Clock,
+    report: &mut Report,
+) -> Result<Prepared> {
+    let options = verb.options();
+    let training = Training::read(path, options, checkpoint.as_deref(), &mut report.notices)?;
+    let form = training.form();
+    let read = |path| Input::read(path, options, Some(&form), training.data.schema(), &mut report.notices);
+    let input = verb.input().map(read).transpose()?;
+    clock.reserve_time_to_write();
+
+    let fit_share = 1.0 - clock::VERDICT_SHARE - verb.share_of_time(&training.data, input.as_ref())?;
+    let (run, seed) = fitting::fit(options, clock, fit_share, &training.data, checkpoint)?;
+    let summary = clock.time_for_verdict().map_or_else(|| run.summary(), |limit| run.summary_within(limit));
+    report.add_kernels(&run);
+    let note = Note { form: Some(form), fit: Some(FitReport::of(&run, &summary, seed)) };
+    Ok(Prepared {
+        model: Model { posterior: run.posterior()?, note },
+        input: Some(input.unwrap_or_else(|| training.into_input())),
+        seed,
+        // A run that was too short to read the rows leaves them to a query.
+        training_fills: if verb.fills_training_rows() { run.imputation(verbs::COVERAGE).ok() } else { None },
+        outline: summary.verdict.and_then(|verdict| verdict.outline),
+    })
+}
+
+fn load(path: &Path, verb: &Verb, clock: &mut Clock, report: &mut Report) -> Result<Prepared> {
+    let (options, model) = (verb.options(), Model::load(path)?);
+    let schema = model.posterior.schema()?;
+    let read = |path| Input::read(path, options, model.note.form.as_ref(), schema, &mut report.notices);
+    let input = verb.input().map(read).transpose()?;
+    clock.reserve_time_to_write();
+    Ok(Prepared { model, input, seed: options.seed_or_random(), training_fills: None, outline: None })
 }

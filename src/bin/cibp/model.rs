@@ -1,19 +1,18 @@
 //! A posterior, with what the answers need to know of its training file and its fit.
 
 use std::path::Path;
-use std::time::Duration;
 
-use cibp::fit::Run;
+use cibp::data::Values;
 use cibp::io::csv::Layout;
 use cibp::io::posterior;
 use cibp::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::report::FitReport;
+use crate::fit_report::FitReport;
 
 pub struct Model {
-    pub posterior: Posterior<Activation>,
+    pub posterior: Posterior,
     pub note: Note,
 }
 
@@ -32,13 +31,6 @@ pub enum Form {
 }
 
 impl Model {
-    pub fn of(run: &Run, seed: u64, form: Form, time_for_verdict: Duration) -> Result<Self> {
-        Ok(Self {
-            posterior: run.posterior()?,
-            note: Note { form: Some(form), fit: Some(FitReport::of(run, seed, time_for_verdict)) },
-        })
-    }
-
     pub fn load(path: &Path) -> Result<Self> {
         let (posterior, note) = posterior::load_with_note(path)?;
         Ok(Self { posterior, note: serde_json::from_str(&note).unwrap_or_default() })
@@ -46,5 +38,27 @@ impl Model {
 
     pub fn save(&self, path: &Path) -> Result<()> {
         Ok(posterior::save_with_note(path, &self.posterior, &serde_json::to_string(&self.note)?)?)
+    }
+
+    /// A table of the model's columns, with measurements rounded to the training file's decimals. Levels stay as they
+    /// are, and so does a value that rounding would take past a bound.
+    pub fn round(&self, table: &Table) -> Result<Table> {
+        let Some(Form::Table(layout)) = &self.note.form else { return Ok(table.clone()) };
+        let (columns, rounded) = (self.posterior.schema()?.columns(), layout.round(table));
+        let mut result = Table::new();
+        for ((column, (name, exact)), (_, rounded)) in
+            columns.iter().zip(table.columns()).zip(rounded.columns())
+        {
+            result = match (exact, rounded) {
+                (Values::Numbers(exact), Values::Numbers(rounded)) if column.levels().is_empty() => {
+                    let valid = |(&exact, &rounded): (&f64, &f64)| {
+                        if column.sets_aside(rounded) { exact } else { rounded }
+                    };
+                    result.numbers(name, exact.iter().zip(rounded).map(valid))
+                }
+                _ => result.with(name, exact.clone()),
+            };
+        }
+        Ok(result)
     }
 }

@@ -1,20 +1,19 @@
 //! The rows to fit.
 
-use std::collections::HashMap;
 use std::path::Path;
 
-use cibp::data::{Schema, Values};
-use cibp::io::csv::{ColumnType, Reader};
+use cibp::io::csv::Reader;
 use cibp::io::npy;
 use cibp::prelude::*;
 
 use crate::Result;
 use crate::checkpoint::CheckpointFile;
 use crate::columns::Declaration;
-use crate::input::{Input, Source, is_npy, located, with_types_of};
+use crate::first_release;
+use crate::input::{Input, Source, is_npy, located};
 use crate::model::Form;
+use crate::notices::Notices;
 use crate::options::Options;
-use crate::report::Report;
 
 pub struct Training {
     pub data: Dataset,
@@ -26,7 +25,7 @@ impl Training {
         path: &Path,
         options: &Options,
         checkpoint: Option<&CheckpointFile>,
-        report: &mut Report,
+        notices: &mut Notices,
     ) -> Result<Self> {
         let declared = options.columns.all()?;
         if is_npy(path) {
@@ -36,15 +35,12 @@ impl Training {
             declared.iter().fold(reader, |reader, column| reader.column(&column.column, column.read_as))
         };
         let mut document = state(options.dialect.reader()).read(path)?;
-        let first_release = checkpoint.and_then(CheckpointFile::columns_of_first_release);
-        if let Some(schema) = first_release {
-            // That release gave some columns other types, and modelled some that now pass through.
-            let names = document.table().columns().map(|(name, _)| name);
-            let reader = names
-                .fold(options.dialect.reader(), |reader, name| reader.column(name, ColumnType::PassThrough));
-            document = state(with_types_of(schema, reader)).read(path)?;
+        let old_schema = checkpoint.and_then(CheckpointFile::columns_of_first_release);
+        if let Some(schema) = old_schema {
+            document = state(first_release::reader(options.dialect.reader(), schema, document.table()))
+                .read(path)?;
         }
-        report.announce(&document, path);
+        notices.announce(&document, path);
         if document.table().columns().len() == 0 {
             return Err(format!(
                 "{} has no column that can be modelled; see --delimiter and --kind",
@@ -54,7 +50,7 @@ impl Training {
         }
         let specs: Vec<_> =
             declared.iter().filter_map(|column| Some((&*column.column, column.spec.clone()?))).collect();
-        let respelled = first_release.map(|schema| with_labels_of(schema, document.table()));
+        let respelled = old_schema.map(|schema| first_release::respell(schema, document.table()));
         let data = Dataset::from_table_with(respelled.as_ref().unwrap_or(document.table()), &specs)
             .map_err(|error| located(&error, Some(&document), path))?;
         Ok(Self { data, source: Source::Table(Box::new(document)) })
@@ -64,14 +60,12 @@ impl Training {
         let npy::Array { values, shape, is_bytes, .. } = npy::read(path)?;
         let mut specs = vec![is_bytes.then(|| ColumnSpec::pixels(255)); values.ncols()];
         for Declaration { column, spec, .. } in declared {
-            let slot =
-                column.parse().ok().and_then(|index: usize| specs.get_mut(index)).ok_or_else(|| {
-                    format!(
-                        "{} has no column {column:?}; its {} are numbered from 0",
-                        path.display(),
-                        values.ncols()
-                    )
-                })?;
+            let Some(slot) = column.parse().ok().and_then(|index: usize| specs.get_mut(index)) else {
+                let (path, count) = (path.display(), values.ncols());
+                return Err(
+                    format!("{path} has no column {column:?}; its {count} are numbered from 0").into()
+                );
+            };
             *slot = Some(spec.clone().ok_or("--ignore and --exact-labels need a CSV file")?);
         }
         let data = Dataset::from_matrix_with(values, |column| specs[column].take())
@@ -89,19 +83,4 @@ impl Training {
     pub fn into_input(self) -> Input {
         Input::of_training(self.data, self.source)
     }
-}
-
-/// As the first release read them: it ignored letter case, and took `Na` for missing. If that changes a cell in any other
-/// way, the checkpoint's checksum refuses it.
-fn with_labels_of(schema: &Schema, table: &Table) -> Table {
-    table.columns().fold(Table::new(), |respelled, (name, values)| {
-        let (Values::Labels(cells), Ok(column)) = (values, schema.position(name)) else {
-            return respelled.with(name, values.clone());
-        };
-        let key = |label: &str| label.trim_end_matches('.').to_lowercase();
-        let saved: HashMap<_, _> =
-            schema.columns()[column].labels().iter().map(|label| (key(label), label)).collect();
-        let saved_label = |cell: &Option<String>| saved.get(&key(cell.as_ref()?)).map(|&label| label.clone());
-        respelled.with(name, Values::Labels(cells.iter().map(saved_label).collect()))
-    })
 }

@@ -3,12 +3,14 @@
 use cibp::io::csv;
 use cibp::prelude::*;
 
-use super::task::ask;
+use super::ask::ask;
 use super::{Job, cells, write_array};
 use crate::Result;
 use crate::input::{Input, Source};
 
 pub const COVERAGE: f64 = 0.9;
+/// Of the time that is left. It is under half, since writing the copies takes time too.
+const COMPLETIONS_SHARE: f64 = 0.4;
 const ARRAYS: [&str; 3] = ["mean.npy", "lower.npy", "upper.npy"];
 const TABLES: [&str; 2] = ["filled.csv", "cells.csv"];
 
@@ -23,7 +25,7 @@ fn completed(number: usize, ending: &str) -> String {
 }
 
 pub fn answer(
-    Job { model, out, clock, mut rng, training_fills, report }: Job<'_>,
+    Job { model, out, clock, mut rng, training_fills, report, .. }: Job<'_>,
     input: &Input,
     completions: usize,
 ) -> Result<String> {
@@ -31,15 +33,14 @@ pub fn answer(
     // A generator of their own, so that asking for completions changes no other answer.
     let mut completion_rng = rng.fork();
     if completions > 0 {
-        // Writing the copies takes time too.
-        let copies = ask(query, "the completions", &clock, 0.4, |query| {
+        let copies = ask(query, "the completions", &clock, COMPLETIONS_SHARE, |query| {
             query.complete(input, completions, &mut completion_rng)
         })?;
         for (copy, number) in copies.iter().zip(1..) {
             match &input.source {
                 Source::Array { shape } => write_array(&out.join(completed(number, "npy")), shape, copy)?,
                 Source::Table(document) => {
-                    let table = document.layout().round(&schema.table(copy)?);
+                    let table = model.round(&schema.table(copy)?)?;
                     document.write_filled(out.join(completed(number, "csv")), &table)?;
                 }
             }
@@ -60,7 +61,7 @@ pub fn answer(
         }
         Source::Table(document) => {
             let [filled, cells] = TABLES.map(|name| out.join(name));
-            let table = document.layout().round(&imputation.table());
+            let table = model.round(&imputation.table())?;
             document.write_filled(filled, &table)?;
             csv::write(cells, &cells::table(&imputation, &table, input))?;
         }

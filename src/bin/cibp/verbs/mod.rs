@@ -1,16 +1,17 @@
 //! The questions that the command answers.
 
+mod ask;
 mod cells;
 mod impute;
 mod sample;
 mod score;
 mod structure;
-mod task;
 
 use std::path::{Path, PathBuf};
 
 use cibp::data::Rows;
 use cibp::io::npy;
+use cibp::outline::Outline;
 use cibp::posterior::Imputation;
 use cibp::prelude::*;
 use clap::{Parser, value_parser};
@@ -29,6 +30,8 @@ const LEAST_SHARE: f64 = 0.25;
 const MOST_SHARE: f64 = 0.5;
 /// Their share when they need next to no inference.
 const QUICK_SHARE: f64 = 0.05;
+/// That for an outline, which simulates rows from each draw.
+const OUTLINE_SHARE: f64 = 0.1;
 /// That for training rows, which the chains have filled roughly.
 const REFINING_SHARE: f64 = 0.2;
 
@@ -81,6 +84,8 @@ pub struct Job<'a> {
     pub rng: StdRng,
     /// The answer that the chains hold, if the training rows are to be filled.
     pub training_fills: Option<Imputation>,
+    /// The outline, if the verdict has already worked it out.
+    pub outline: Option<Outline>,
     pub report: &'a mut Report,
 }
 
@@ -127,7 +132,7 @@ impl Verb {
             Self::Sample { .. } => return Ok(QUICK_SHARE),
             Self::Impute { input: None, completions: None, .. } => return Ok(REFINING_SHARE),
             Self::Impute { .. } => rows.row_iter().filter(|row| row.iter().any(|cell| cell.is_nan())).count(),
-            Self::Structure { .. } => return Ok(2.0 * QUICK_SHARE),
+            Self::Structure { .. } => return Ok(OUTLINE_SHARE),
             Self::Score { .. } => rows.nrows(),
         };
         Ok(LEAST_SHARE + (to_answer as f64 / training.rows() as f64).min(1.0) * (MOST_SHARE - LEAST_SHARE))
@@ -135,12 +140,14 @@ impl Verb {
 
     /// Writes the answers, and says what they are.
     pub fn answer(&self, job: Job<'_>, input: Option<&Input>) -> Result<String> {
-        let (any_input, input) = (input, input.ok_or("--model needs --input"));
+        let required = input.ok_or("--model needs --input");
         match *self {
-            Self::Structure { .. } => structure::answer(job, any_input),
-            Self::Impute { completions, .. } => impute::answer(job, input?, completions.unwrap_or(0).into()),
+            Self::Structure { .. } => structure::answer(job, input),
+            Self::Impute { completions, .. } => {
+                impute::answer(job, required?, completions.unwrap_or(0).into())
+            }
             Self::Sample { rows, .. } => sample::answer(job, rows as usize),
-            Self::Score { .. } => score::answer(job, input?),
+            Self::Score { .. } => score::answer(job, required?),
         }
     }
 }

@@ -16,7 +16,7 @@ pub fn answer(Job { model, out, mut rng, .. }: Job<'_>, rows: usize) -> Result<S
     let table = model.posterior.schema()?.table(&drawn)?;
     let [table_path, array_path] = FILE_NAMES.map(|name| out.join(name));
     match &model.note.form {
-        Some(Form::Table(layout)) => layout.write(table_path, &layout.round(&table))?,
+        Some(Form::Table(layout)) => layout.write(table_path, &model.round(&table)?)?,
         Some(Form::Array { shape }) => {
             write_array(&array_path, shape, &drawn)?;
             csv::write(table_path, &table)?;

@@ -4,15 +4,18 @@ use cibp::io::csv;
 use cibp::prelude::*;
 
 use super::Job;
-use super::task::ask;
+use super::ask::ask;
 use crate::Result;
 use crate::input::Input;
 
 pub const FILE_NAME: &str = "scores.csv";
+/// Of the time that is left. The rest goes to finding each row's oddest cell.
+const DENSITIES_SHARE: f64 = 0.55;
 
 pub fn answer(Job { model, out, clock, mut rng, .. }: Job<'_>, input: &Input) -> Result<String> {
     let (schema, query) = (model.posterior.schema()?, model.posterior.query());
-    let densities = ask(query, "the densities", &clock, 0.55, |query| query.ln_density(input, &mut rng))?;
+    let densities =
+        ask(query, "the densities", &clock, DENSITIES_SHARE, |query| query.ln_density(input, &mut rng))?;
     let anomalies = ask(query, "the cells", &clock, 1.0, |query| query.anomalies(input, &mut rng))?;
     let oddest = || (0..densities.len()).map(|row| anomalies.oddest(row));
     let rows = 0..densities.len();

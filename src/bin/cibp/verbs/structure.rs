@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use cibp::diagnostics::Doubt;
 use cibp::io::{csv, write_atomically};
 use cibp::prelude::*;
 
@@ -11,12 +12,12 @@ use crate::input::Input;
 
 pub const FILE_NAMES: [&str; 4] = ["structure.json", "structure.svg", "structure.dot", "cause_scores.csv"];
 
-pub fn answer(Job { model, out, .. }: Job<'_>, input: Option<&Input>) -> Result<String> {
-    let (outline, [json, svg, dot, scores]) =
-        (model.posterior.outline()?, FILE_NAMES.map(|name| out.join(name)));
+pub fn answer(Job { model, out, outline, .. }: Job<'_>, input: Option<&Input>) -> Result<String> {
+    let outline = outline.map_or_else(|| model.posterior.outline(), Ok)?;
+    let [json, svg, dot, scores] = FILE_NAMES.map(|name| out.join(name));
     let mut doubts = model.note.fit.as_ref().map_or_else(Vec::new, |fit| fit.outline_doubts.clone());
     if !outline.is_settled() {
-        doubts.push(cibp::diagnostics::Doubt::OutlinesDiffer { agreement: outline.agreement }.to_string());
+        doubts.push(Doubt::OutlinesDiffer { agreement: outline.agreement }.to_string());
     }
     let mut found = serde_json::to_value(&outline)?;
     (found["settled"], found["doubts"]) = (doubts.is_empty().into(), doubts.clone().into());
@@ -25,12 +26,11 @@ pub fn answer(Job { model, out, .. }: Job<'_>, input: Option<&Input>) -> Result<
     write_atomically(dot, |file| file.write_all(outline.to_dot().as_bytes()))?;
     if let Some(input) = input {
         let values = outline.scores(input)?;
-        let rows = Table::new().numbers("row", (1..=values.nrows()).map(|row| row as f64));
-        let columns = outline.causes.iter().zip(values.column_iter());
-        csv::write(
-            scores,
-            &columns.fold(rows, |table, (cause, values)| table.numbers(&cause.name, values.iter().copied())),
-        )?;
+        let mut table = Table::new().numbers("row", (1..=values.nrows()).map(|row| row as f64));
+        for (cause, values) in outline.causes.iter().zip(values.column_iter()) {
+            table = table.numbers(&cause.name, values.iter().copied());
+        }
+        csv::write(scores, &table)?;
     }
     let verdict = if doubts.is_empty() {
         "The outline has settled.".into()
