@@ -179,7 +179,10 @@ impl<P: StructurePrior, A: UnitActivation> NetForm<'_, P, Probed<ActivationList<
         net.effects.check(net.data())?;
         net.nudge_states_into_cells();
         net.validate()?;
-        check::finite("the joint log density", net.ln_joint()).map(|_| net)
+        let ln_joint = check::finite("the joint log density", net.ln_joint())?;
+        // Visible states are stored less the effects of inputs, so a residual of 1e15 would leave no digit of a cell.
+        let keeps_cells = net.data().schema().inputs().is_empty() || ln_joint > -1e30;
+        check::that(keeps_cells, "the joint log density", ln_joint, "above -1e30").map(|_| net)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Saved runs go on exactly, and saved posteriors answer and merge.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use cibp::Error;
 use cibp::fit::{Budget, Run};
@@ -174,29 +174,4 @@ fn a_posterior_does_not_load_under_another_activation() {
     let error = posterior::load::<Rectified>(&file).unwrap_err();
     assert!(matches!(error, SavedFileError::FailedCheck { cause: Error::Mismatch { .. }, .. }));
     assert_names(error, "Sigmoid was saved, and Rectified");
-}
-
-fn version_1(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/data/{name}_v1.cibp"))
-}
-
-#[test]
-fn version_1_files_open() {
-    let ((fit, data), saved) = (small_fit(), open(version_1("checkpoint")));
-    assert_eq!((saved.note(), saved.settings()), ("seed 1", &fit));
-    let run = saved.resume(&fit, &data).unwrap();
-    let kept: Posterior<Activation> = posterior::load(version_1("posterior")).unwrap();
-    assert_eq!((run.sweeps(), kept.len()), (10, 2));
-    assert!(kept.networks().eq(run.posterior().unwrap().networks()));
-    assert_eq!(kept.schema().unwrap().columns()[3].labels(), ["a", "b", "c"]);
-    assert!(kept.impute(&mixed_table(20), &mut rng(1)).unwrap().mean().iter().all(|cell| cell.is_finite()));
-    assert_eq!(run.finish().unwrap().sweeps(), 12);
-}
-
-#[test]
-#[ignore = "replaces the version 1 files, which must not change once they are released"]
-fn write_version_1_files() {
-    let run = unfinished_run();
-    checkpoint::save(version_1("checkpoint"), &run, "seed 1").unwrap();
-    posterior::save(version_1("posterior"), &run.posterior().unwrap()).unwrap();
 }

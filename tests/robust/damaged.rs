@@ -3,14 +3,15 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use cibp::io::checkpoint::{self, Checkpoint};
+use cibp::io::checkpoint::Checkpoint;
 use cibp::io::{SavedFileError, posterior};
 use cibp::prelude::*;
 use rand::seq::IndexedRandom;
 use tempfile::NamedTempFile;
 
-use crate::runs::{small_fit, unfinished_run};
-use crate::support::{assert_names, mixed_table, rng};
+use crate::runs::small_fit;
+use crate::stored::{fit_of_every_kind, stored, table_of_every_kind};
+use crate::support::{assert_names, rng};
 
 /// The magic number, version and kind; then the length.
 const PREAMBLE: usize = 16;
@@ -25,18 +26,8 @@ struct Specimen {
 }
 
 impl Specimen {
-    fn of(save: impl FnOnce(&Path) -> Result<(), SavedFileError>) -> Self {
-        let file = NamedTempFile::new().unwrap();
-        save(file.path()).unwrap();
-        Self { bytes: std::fs::read(&file).unwrap(), file }
-    }
-
-    fn checkpoint() -> Self {
-        Self::of(|path| checkpoint::save(path, &unfinished_run(), ""))
-    }
-
-    fn posterior() -> Self {
-        Self::of(|path| posterior::save(path, &unfinished_run().posterior().unwrap()))
+    fn stored(name: &str) -> Self {
+        Self { bytes: std::fs::read(stored(name)).unwrap(), file: NamedTempFile::new().unwrap() }
     }
 
     fn altered(&self, change: impl FnOnce(&mut Vec<u8>)) -> &Path {
@@ -74,21 +65,19 @@ fn mutate(payload: &mut Vec<u8>, rng: &mut StdRng) {
 }
 
 fn question(posterior: &Posterior<Activation>) {
-    let (rows, query, rng) = (mixed_table(4), posterior.query().passes(2), &mut rng(1));
+    let (rows, query, rng) = (table_of_every_kind(4), posterior.query().passes(2), &mut rng(1));
     let check =
         |what: &str, cells: DMatrix<f64>| assert!(!cells.iter().any(|cell| cell.is_nan()), "NaN in {what}");
     if let Ok(filled) = query.impute(&rows, rng) {
         [filled.mean(), filled.lower(), filled.upper()]
             .into_iter()
             .for_each(|cells| check("an imputation", cells));
-        assert!(
-            filled.cells().flat_map(|cell| cell.probabilities).all(|chance| (0.0..=1.0).contains(chance))
-        );
+        assert!(filled.cells().flat_map(|cell| cell.probabilities).all(|share| (0.0..=1.0).contains(share)));
         assert_eq!(filled.table().rows(), 4);
     }
     query.fantasies(4, rng).into_iter().for_each(|cells| check("fantasies", cells));
     query.complete(&rows, 1, rng).into_iter().flatten().for_each(|cells| check("a completion", cells));
-    for density in query.ln_density(&mixed_table(1), rng).into_iter().flatten() {
+    for density in query.ln_density(&table_of_every_kind(1), rng).into_iter().flatten() {
         assert!(!density.value.is_nan() && !density.error.is_nan(), "NaN in a density");
     }
     if let Ok(features) = posterior.representative().and_then(|draw| draw.features()) {
@@ -101,8 +90,7 @@ fn use_posterior(path: &Path) -> bool {
     posterior::load(path).inspect(question).is_ok()
 }
 
-fn use_checkpoint(path: &Path) -> bool {
-    let (fit, data) = small_fit();
+fn use_checkpoint(path: &Path, (fit, data): (Fit, Dataset)) -> bool {
     let Ok(mut run) = <Checkpoint>::load(path).and_then(|saved| saved.resume(&fit, &data)) else {
         return false;
     };
@@ -113,17 +101,26 @@ fn use_checkpoint(path: &Path) -> bool {
     true
 }
 
-fn fuzz(seeds: std::ops::Range<u64>) {
-    let uses: [fn(&Path) -> bool; 2] = [use_checkpoint, use_posterior];
+/// A round alters a version 2 file once, and a smaller version 1 file several times.
+fn fuzz(rounds: std::ops::Range<u64>) {
+    type Use = fn(&Path) -> bool;
+    let uses: [(&str, Use); 4] = [
+        ("checkpoint_v1", |path| use_checkpoint(path, small_fit())),
+        ("checkpoint_v2", |path| use_checkpoint(path, fit_of_every_kind())),
+        ("posterior_v1", use_posterior),
+        ("posterior_v2", use_posterior),
+    ];
     let mut failures = Vec::new();
-    for (specimen, use_file) in [Specimen::checkpoint(), Specimen::posterior()].into_iter().zip(uses) {
-        let mut accepted = 0;
+    for (name, use_file) in uses {
+        let per_round = if name.ends_with("v1") { 10 } else { 1 };
+        let seeds = per_round * rounds.start..per_round * rounds.end;
+        let (specimen, mut accepted) = (Specimen::stored(name), 0);
         for seed in seeds.clone() {
             let mut rng = rng(seed);
             let path = specimen.altered(|payload| (0..=seed % 2).for_each(|_| mutate(payload, &mut rng)));
             match catch_unwind(AssertUnwindSafe(|| use_file(path))) {
                 Ok(was_accepted) => accepted += usize::from(was_accepted),
-                Err(_) => failures.push(seed),
+                Err(_) => failures.push((name, seed)),
             }
         }
         assert!(accepted > seeds.clone().count() / 20, "only {accepted} files got past the checks");
@@ -133,19 +130,32 @@ fn fuzz(seeds: std::ops::Range<u64>) {
 
 #[test]
 fn random_alterations() {
-    fuzz(0..2_000);
+    fuzz(0..100);
 }
 
 #[test]
 #[ignore = "takes most of a minute"]
 fn many_random_alterations() {
-    fuzz(2_000..14_000);
+    fuzz(100..600);
+}
+
+#[test]
+fn a_state_that_would_swamp_the_cells_is_refused_where_there_are_inputs() {
+    let (fit, data) = fit_of_every_kind();
+    let resume = |path: &Path| <Checkpoint>::load(path).unwrap().resume(&fit, &data);
+    let state = resume(&stored("checkpoint_v2")).unwrap().nets().next().unwrap().states(1)[(0, 0)];
+    assert_names(
+        resume(Specimen::stored("checkpoint_v2").with_number(state, 1e30)).unwrap_err(),
+        "joint log density",
+    );
 }
 
 #[test]
 fn a_failed_check_is_named_though_postcard_drops_its_text() {
-    let alpha = unfinished_run().nets().next().unwrap().prior().layer(0).alpha();
-    let error = <Checkpoint>::load(Specimen::checkpoint().with_number(alpha, -2.0)).unwrap_err();
+    let (fit, data) = small_fit();
+    let run = <Checkpoint>::load(stored("checkpoint_v1")).unwrap().resume(&fit, &data).unwrap();
+    let alpha = run.nets().next().unwrap().prior().layer(0).alpha();
+    let error = <Checkpoint>::load(Specimen::stored("checkpoint_v1").with_number(alpha, -2.0)).unwrap_err();
     assert!(matches!(error, SavedFileError::FailedCheck { cause: cibp::Error::Prior(_), .. }));
     assert_names(error, "alpha is -2.0");
 }

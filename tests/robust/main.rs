@@ -14,4 +14,6 @@ mod refusals;
 mod runs;
 #[cfg(feature = "serde")]
 mod saving;
+#[cfg(feature = "checkpoint")]
+mod stored;
 mod support;
