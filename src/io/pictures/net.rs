@@ -95,7 +95,7 @@ impl NetDrawing {
     }
 
     pub(super) fn name(&self, layer: usize, unit: usize) -> Option<&str> {
-        self.names.as_ref().filter(|_| layer == 0).map(|names| names[unit].as_str())
+        if layer == 0 { Some(&self.names.as_ref()?[unit]) } else { None }
     }
 
     pub(super) fn fill(layer: usize) -> Colour {
