@@ -33,6 +33,7 @@
 //! | --- | --- |
 //! | fit in one call | [`fit::Fit`] |
 //! | impute, simulate or score rows | [`posterior::Posterior`] |
+//! | see which causes were found | [`outline`] |
 //! | read or edit a net | [`net::NetState`] |
 //! | plug in your own parts | [`Sampler`], [`UnitActivation`], [`prior::StructurePrior`] |
 //! | compare models | [`comparison`] |

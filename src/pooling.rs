@@ -29,7 +29,7 @@ const MOST_DEGREES: f64 = 1e7;
 pub struct Pooled {
     /// The mean of the m estimates.
     pub estimate: f64,
-    /// The root of the total variance T = W + (1 + 1/m) B.
+    /// The square root of the total variance T = W + (1 + 1/m) B.
     pub standard_error: f64,
     /// W, the mean of their variances.
     pub within: f64,
@@ -59,6 +59,7 @@ impl Pooled {
         let (estimate, spread) = mean_and_variance(&estimates);
         let (within, between) = (mean(&variances), spread * count / (count - 1.0));
         let total = check::finite("the total variance", within + (1.0 + count.recip()) * between)?;
+        // 1 − λ, where λ is the share of the variance that is due to the missing cells.
         let observed_share = within / total;
         let large_sample = (count - 1.0) / (1.0 - observed_share).powi(2);
         let observed = complete_degrees * (1.0 - 2.0 / (complete_degrees + 3.0)) * observed_share;
@@ -80,12 +81,13 @@ impl Pooled {
     /// If it is not between 0 and 1.
     pub fn interval(&self, coverage: f64) -> Result<(f64, f64)> {
         check_coverage(coverage)?;
-        let (share, degrees) = (0.5 + 0.5 * coverage, self.degrees_of_freedom);
-        let z = gaussian::quantile(share);
+        // The lower tail keeps its digits where 1 less it would round to 1.
+        let (tail, degrees) = (0.5 * (1.0 - coverage), self.degrees_of_freedom);
+        let z = -gaussian::quantile(tail);
         let quantile = if degrees > MANY_DEGREES {
             z + 0.25 * (z.powi(3) + z) / degrees
         } else {
-            self.student().map_or(f64::INFINITY, |t| t.inverse_cdf(share))
+            self.student().map_or(f64::INFINITY, |t| -t.inverse_cdf(tail))
         };
         let reach = quantile * self.standard_error;
         Ok((self.estimate - reach, self.estimate + reach))
@@ -140,6 +142,11 @@ mod tests {
         let pooled = Pooled::of(&[(1.959964, 1.0); 3], f64::INFINITY).unwrap();
         assert_relative_eq!(pooled.interval(0.95).unwrap().0, 0.0, epsilon = 1e-4);
         assert_relative_eq!(pooled.p_value(), 0.05, epsilon = 1e-5);
+        assert_relative_eq!(
+            pooled.interval(1f64.next_down()).unwrap().1,
+            1.959964 + 8.292361,
+            epsilon = 1e-5
+        );
         assert!(pooled.missing_information == 0.0 && Pooled::of(&[(1.0, 1.0)], 9.0).is_err());
     }
 }

@@ -8,7 +8,7 @@ use rand::{Rng, RngExt};
 use crate::data::Dataset;
 use crate::error::{Error, Result, check};
 use crate::math::parallel::{self, Stream};
-use crate::math::slices::{ln_mean_exp, mean_and_variance, quantile_index};
+use crate::math::slices::{ln_mean_exp, mean_and_variance};
 use crate::net::{Builder, DeepBeliefNet};
 use crate::posterior::Estimate;
 use crate::prior::StructurePrior;
@@ -17,7 +17,8 @@ use crate::unit::UnitActivation;
 
 /// Independent populations, whose spread gives the error.
 const RUNS: usize = 8;
-/// Particles are resampled and moved when their effective share falls below this.
+/// Particles are resampled and moved when their effective share falls below this. Higher costs more steps of the
+/// sampler, and lower leaves fewer distinct nets.
 const LEAST_EFFECTIVE_SHARE: f64 = 0.7;
 /// All the particles of one run together hold at most this many cells.
 const MOST_CELLS: usize = 1 << 27;
@@ -80,14 +81,9 @@ impl Evidence {
         S: Sampler,
         R: Rng + ?Sized,
     {
-        let fits = check::some("the number of particles", self.particles)?
-            <= MOST_CELLS / model.data().values().len();
-        check::that(
-            fits,
-            "the number of particles",
-            self.particles as f64,
-            "small enough to hold at most 2²⁷ cells",
-        )?;
+        let name = "the number of particles";
+        let fits = check::some(name, self.particles)? <= MOST_CELLS / model.data().values().len();
+        check::that(fits, name, self.particles as f64, "small enough to hold at most 2²⁷ cells")?;
         let seed = rng.next_u64();
         let runs = parallel::try_map(0..RUNS, usize::MAX, |run| {
             self.run(model, &mut new_sampler(), &mut parallel::stream(seed, run))
@@ -145,12 +141,18 @@ fn resample<P: Clone, A: Clone>(
 ) -> bool {
     let ln_mean = ln_mean_exp(ln_weights);
     let weights: Vec<f64> = ln_weights.iter().map(|ln_weight| (ln_weight - ln_mean).exp()).collect();
-    let is_uneven =
-        LEAST_EFFECTIVE_SHARE * weights.iter().map(|weight| weight * weight).sum::<f64>() > nets.len() as f64;
+    let effective_share = nets.len() as f64 / weights.iter().map(|weight| weight * weight).sum::<f64>();
+    let is_uneven = effective_share < LEAST_EFFECTIVE_SHARE;
     if is_uneven {
-        let shift: f64 = rng.random();
-        let source = |particle: usize| quantile_index(weights.iter().copied(), particle as f64 + shift);
-        *nets = (0..nets.len()).map(|particle| nets[source(particle)].clone()).collect();
+        let (shift, mut source, mut reached) = (rng.random::<f64>(), 0, weights[0]);
+        let mut next_source = |particle: usize| {
+            while reached <= particle as f64 + shift && source + 1 < weights.len() {
+                source += 1;
+                reached += weights[source];
+            }
+            source
+        };
+        *nets = (0..nets.len()).map(|particle| nets[next_source(particle)].clone()).collect();
         ln_weights.fill(ln_mean);
     }
     is_uneven

@@ -3,7 +3,7 @@
 use super::ess::{effective_size, mean, variance};
 use super::ranks::ranks;
 
-/// Standard errors by which the slope must differ from zero.
+/// Standard errors by which the slope must differ from zero. Fewer would take a sticky chain's wandering for drift.
 const MIN_SLOPE_Z: f64 = 4.0;
 
 /// The means of the first and last quarters, if a chain of at least four finite draws moves one way to its end.

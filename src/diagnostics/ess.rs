@@ -12,8 +12,8 @@ pub(super) fn variance(values: &[f64]) -> f64 {
     if is_constant(values) {
         return 0.0;
     }
-    let centre = mean(values);
-    values.iter().map(|value| (value - centre).powi(2)).sum::<f64>() / (values.len() - 1) as f64
+    let center = mean(values);
+    values.iter().map(|value| (value - center).powi(2)).sum::<f64>() / (values.len() - 1) as f64
 }
 
 pub(super) fn is_constant(values: &[f64]) -> bool {
@@ -67,8 +67,8 @@ fn mean_autocovariances(draws: &[f64], length: usize) -> Vec<f64> {
     let roots: Vec<_> = (0..padded / 2).map(root).map(|(sine, cosine)| Complex::new(cosine, sine)).collect();
     let mut power = vec![Complex::from(0.0); padded];
     for chain in draws.chunks(length) {
-        let centre = mean(chain);
-        let mut spectrum: Vec<Complex<f64>> = chain.iter().map(|draw| Complex::from(draw - centre)).collect();
+        let center = mean(chain);
+        let mut spectrum: Vec<Complex<f64>> = chain.iter().map(|draw| Complex::from(draw - center)).collect();
         spectrum.resize(padded, Complex::from(0.0));
         fourier_transform(&mut spectrum, &roots);
         power.iter_mut().zip(&spectrum).for_each(|(sum, term)| sum.re += term.norm_sqr());

@@ -7,18 +7,21 @@ use nalgebra::DMatrix;
 use rand::Rng;
 use rand::seq::index;
 
-use crate::data::{Censored, CensoredCell, Rows};
+use crate::data::{Censored, CensoredCell, Rows, Schema};
 use crate::error::Result;
 use crate::math::components::product;
 use crate::posterior::features::{FEATURES, Features, correlations};
 use crate::posterior::{Query, pooled_rows};
 
-/// Larger data are checked on so many rows and columns, chosen at random.
+/// Larger data are checked on so many rows and columns, chosen at random. The cost is rows times columns squared.
 const MOST_ROWS: usize = 2_048;
 const MOST_COLUMNS: usize = 200;
+/// Half of them set the features. The other half are twice `MOST_ROWS`, so that they add less noise than the data has.
 const REPLICATED_ROWS: usize = 8_192;
 /// Smaller gaps are not named, however sure.
 const LEAST_GAP: f64 = 0.2;
+/// Standard errors beyond the largest gap that chance would typically give. More would hide real misfits in small data.
+const MARGIN: f64 = 0.5;
 
 /// A pair of columns whose dependence the fitted net fails to reproduce.
 #[derive(Debug, Clone, PartialEq)]
@@ -50,80 +53,88 @@ impl Query<'_> {
     /// # Errors
     /// As for [`impute`](Self::impute).
     pub fn misfits<R: Rng + ?Sized>(&self, rows: &impl Rows, rng: &mut R) -> Result<Vec<Misfit>> {
-        let (schema, models) = (self.checked()?.0, self.models()?);
+        let schema = self.checked()?.0;
         let given = rows.conform(schema)?;
         let mut chosen = index::sample(rng, given.nrows(), given.nrows().min(MOST_ROWS)).into_vec();
         chosen.sort_unstable();
         let kept =
             |cell: CensoredCell| Some(CensoredCell { row: chosen.binary_search(&cell.row).ok()?, ..cell });
         let cells: Vec<CensoredCell> = rows.censored_cells(schema).into_iter().filter_map(kept).collect();
-        let observed = self
-            .complete(&Censored { rows: &given.select_rows(&chosen), cells: &cells }, 1, rng)?
-            .swap_remove(0);
+        let given = given.select_rows(&chosen);
+        let completed = self.complete(&Censored { rows: &given, cells: &cells }, 1, rng)?.swap_remove(0);
+        let replicated = self.replicated(schema, &completed, rng)?;
+
         let modelled = schema.modelled_columns();
-        let replicated = if modelled.len() == schema.columns().len() || chosen.is_empty() {
-            pooled_rows(&models, REPLICATED_ROWS)?
-        } else {
-            let cell = |row: usize, column: usize| {
-                if schema.columns()[column].kind().is_input() {
-                    observed[(row / 2 % chosen.len(), column)]
-                } else {
-                    f64::NAN
-                }
-            };
-            self.complete(&DMatrix::from_fn(REPLICATED_ROWS, observed.ncols(), cell), 1, rng)?.swap_remove(0)
-        };
-        let columns: Vec<usize> = index::sample(rng, modelled.len(), modelled.len().min(MOST_COLUMNS))
-            .iter()
-            .map(|at| modelled[at])
-            .collect();
+        let places = index::sample(rng, modelled.len(), modelled.len().min(MOST_COLUMNS));
+        let columns: Vec<usize> = places.iter().map(|at| modelled[at]).collect();
         // Scorings of levels find chance correlations in the rows that they were fitted to.
         let [for_features, replicated] =
             [0, 1].map(|first| replicated.rows_with_step(first, replicated.nrows() / 2, 1).into_owned());
         let features = Features::fit(schema, &columns, &for_features);
-        let [seen, expected] = [&observed, &replicated]
-            .map(|rows| Moments::of(Features::of_rows(&features, schema, rows, FEATURES)));
-
-        // All gaps were filled from one draw, so only the rows that hold both cells lower the noise.
-        let is_given = Mat::from_fn(chosen.len(), features.len(), |row, at| {
-            f64::from(!given[(chosen[row], features[at].index)].is_nan())
+        let is_given = Mat::from_fn(given.nrows(), features.len(), |row, at| {
+            f64::from(!given[(row, features[at].index)].is_nan())
         });
-        let both_given = product(is_given.transpose(), is_given.as_ref());
-        // The largest of n standard normals is about √(2 ln n).
-        let bar = (2.0 * ((FEATURES * features.len()).pow(2) as f64).ln()).sqrt() + 0.5;
-        let sure_gap = |at: (usize, usize)| {
-            let gap = seen.correlations[at] - expected.correlations[at];
-            if gap * gap
-                > bar
-                    * bar
-                    * (seen.variance(at).max(
-                        expected.variance(at) * expected.rows
-                            / both_given[(at.0 / FEATURES, at.1 / FEATURES)].max(1.0),
-                    ) + expected.variance(at))
-            {
-                gap
-            } else {
-                0.0
-            }
+        let comparison = Comparison {
+            seen: Moments::of(Features::of_rows(&features, schema, &completed, FEATURES)),
+            expected: Moments::of(Features::of_rows(&features, schema, &replicated, FEATURES)),
+            rows_with_both: product(is_given.transpose(), is_given.as_ref()),
+            // The largest of n standard normals is about √(2 ln n).
+            least_z: (2.0 * ((FEATURES * features.len()).pow(2) as f64).ln()).sqrt() + MARGIN,
         };
-        let misfit = |(a, b): (usize, usize)| {
-            let square = |entry: usize| {
-                sure_gap((FEATURES * a + entry / FEATURES, FEATURES * b + entry % FEATURES)).powi(2)
-            };
-            let (total, columns) = (
-                (0..FEATURES * FEATURES).map(square).sum::<f64>(),
-                [a, b].map(|at| schema.columns()[features[at].index].name()),
-            );
+
+        let misfit = |pair: [usize; 2]| {
+            let square =
+                |entry: usize| comparison.sure_gap(pair, [entry / FEATURES, entry % FEATURES]).powi(2);
+            let total: f64 = (0..FEATURES * FEATURES).map(square).sum();
             (total.sqrt() >= LEAST_GAP).then(|| Misfit {
-                columns: columns.map(String::from),
+                columns: pair.map(|at| schema.columns()[features[at].index].name().into()),
                 gap: total.sqrt(),
                 is_linear: 2.0 * square(0) > total,
             })
         };
         let mut misfits: Vec<Misfit> =
-            (0..features.len()).flat_map(|b| (0..b).map(move |a| (a, b))).filter_map(misfit).collect();
+            (0..features.len()).flat_map(|b| (0..b).map(move |a| [a, b])).filter_map(misfit).collect();
         misfits.sort_by(|a, b| b.gap.total_cmp(&a.gap));
         Ok(misfits)
+    }
+
+    /// Rows from the net. Any inputs are those of the `completed` rows, each taken twice running.
+    fn replicated<R: Rng + ?Sized>(
+        &self,
+        schema: &Schema,
+        completed: &DMatrix<f64>,
+        rng: &mut R,
+    ) -> Result<DMatrix<f64>> {
+        let is_input = |column: usize| schema.columns()[column].kind().is_input();
+        if completed.is_empty() || !(0..completed.ncols()).any(is_input) {
+            return pooled_rows(&self.models()?, REPLICATED_ROWS);
+        }
+        let inputs = DMatrix::from_fn(REPLICATED_ROWS, completed.ncols(), |row, column| {
+            if is_input(column) { completed[(row / 2 % completed.nrows(), column)] } else { f64::NAN }
+        });
+        Ok(self.complete(&inputs, 1, rng)?.swap_remove(0))
+    }
+}
+
+/// The correlations between features in the data, and in rows from the net.
+struct Comparison {
+    seen: Moments,
+    expected: Moments,
+    /// For each pair of columns, the rows of the data that give both.
+    rows_with_both: Mat<f64>,
+    least_z: f64,
+}
+
+impl Comparison {
+    /// The difference for one feature of each of two columns, or 0 if chance could explain it.
+    fn sure_gap(&self, [a, b]: [usize; 2], features: [usize; 2]) -> f64 {
+        let at = (FEATURES * a + features[0], FEATURES * b + features[1]);
+        let gap = self.seen.correlations[at] - self.expected.correlations[at];
+        let of_replicates = self.expected.variance(at);
+        // All missing cells were filled from one draw, so only the rows that give both lower the noise.
+        let if_net_is_right = of_replicates * self.expected.rows / self.rows_with_both[(a, b)].max(1.0);
+        let variance = self.seen.variance(at).max(if_net_is_right) + of_replicates;
+        if gap * gap > self.least_z.powi(2) * variance { gap } else { 0.0 }
     }
 }
 
@@ -146,7 +157,7 @@ impl Moments {
         }
     }
 
-    /// That of a correlation. It is large where a few rows decide it.
+    /// The sampling variance of a correlation. It is large where a few rows decide it.
     fn variance(&self, at: (usize, usize)) -> f64 {
         self.squares[at] - self.correlations[at].powi(2) / self.rows
     }

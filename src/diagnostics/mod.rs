@@ -1,7 +1,8 @@
 //! Evidence that a sampler is exact, and that a run has converged.
 //!
-//! A [`Run`](crate::fit::Run)'s summary holds a [`Verdict`]. In your own loop, record each chain in a [`Trace`] and print the [`Summary`] of all of them. [`Mixing`] gives the same
-//! figures for any one quantity. [`Geweke`] tests a sampler, yours or ours.
+//! A [`Run`](crate::fit::Run)'s summary holds a [`Verdict`]. In your own loop, record each chain in a [`Trace`] and
+//! print the [`Summary`] of all of them. [`Mixing`] gives the same figures for any one quantity. [`Geweke`]
+//! tests a sampler, yours or ours.
 
 mod drift;
 mod ess;

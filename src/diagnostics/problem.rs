@@ -2,14 +2,17 @@
 
 use std::fmt;
 
-use super::Summary;
+/// The first two are looser than the 1.01 and 400 of Vehtari et al. (2021), since a net's widths mix slowly.
+pub(super) const MAX_RHAT: f64 = 1.05;
+pub(super) const MIN_ESS: f64 = 100.0;
+pub(super) const MIN_DRAWS: usize = 20;
 
 /// One reason why a run does not count as converged.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub enum Problem {
-    /// The shortest chain has fewer than [`Summary::MIN_DRAWS`] draws.
+    /// The shortest chain has fewer than [`Summary::MIN_DRAWS`](super::Summary::MIN_DRAWS) draws.
     TooFewDraws {
         /// Its length.
         draws: usize,
@@ -34,14 +37,14 @@ pub enum Problem {
         /// Its mean over the last quarter.
         to: f64,
     },
-    /// R-hat is above [`Summary::MAX_RHAT`].
+    /// R-hat is above [`Summary::MAX_RHAT`](super::Summary::MAX_RHAT).
     Disagreement {
         /// The statistic.
         name: String,
         /// Its R-hat.
         rhat: f64,
     },
-    /// The bulk or tail effective sample size is below [`Summary::MIN_ESS`].
+    /// The bulk or tail effective sample size is below [`Summary::MIN_ESS`](super::Summary::MIN_ESS).
     LowEss {
         /// The statistic.
         name: String,
@@ -56,8 +59,7 @@ impl fmt::Display for Problem {
             Self::TooFewDraws { draws } => {
                 write!(
                     f,
-                    "too short to judge: each chain needs {} draws, and the shortest has {draws}",
-                    Summary::MIN_DRAWS
+                    "too short to judge: each chain needs {MIN_DRAWS} draws, and the shortest has {draws}"
                 )
             }
             Self::NothingMoved => write!(f, "no statistic ever changed"),
@@ -75,16 +77,10 @@ impl fmt::Display for Problem {
             }
             Self::Disagreement { name, rhat } => write!(
                 f,
-                "{name} differs between chains or their halves: R-hat is {rhat:.3}, above {}",
-                Summary::MAX_RHAT
+                "{name} differs between chains or their halves: R-hat is {rhat:.3}, above {MAX_RHAT}"
             ),
             Self::LowEss { name, ess } => {
-                write!(
-                    f,
-                    "{name} mixes slowly: {:.0} effective draws, fewer than {}",
-                    ess.floor(),
-                    Summary::MIN_ESS
-                )
+                write!(f, "{name} mixes slowly: {:.0} effective draws, fewer than {MIN_ESS}", ess.floor())
             }
         }
     }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::drift::drift;
 use super::trace::is_width;
-use super::{Mixing, Problem, Trace, Verdict};
+use super::{Mixing, Problem, Trace, Verdict, problem};
 
 /// Figures for every traced statistic, and whether the run has converged. Print it to see both.
 ///
@@ -48,11 +48,11 @@ pub struct Statistic {
 
 impl Summary {
     /// The largest R-hat of a converged run.
-    pub const MAX_RHAT: f64 = 1.05;
+    pub const MAX_RHAT: f64 = problem::MAX_RHAT;
     /// The smallest bulk and tail effective sample size of a converged run, over all its chains.
-    pub const MIN_ESS: f64 = 100.0;
+    pub const MIN_ESS: f64 = problem::MIN_ESS;
     /// The fewest draws in a chain by which a run is judged.
-    pub const MIN_DRAWS: usize = 20;
+    pub const MIN_DRAWS: usize = problem::MIN_DRAWS;
 
     /// Judges one trace for each chain, recorded after warm-up. Their lengths may differ: see [`Mixing::of`].
     ///

@@ -101,18 +101,12 @@ impl fmt::Display for Verdict {
         for (question, doubts) in
             [("Have the predictions", &self.prediction_doubts), ("Has the outline", &self.outline_doubts)]
         {
-            let is_open = matches!(doubts[..], [Doubt::NotJudged { .. }]);
-            writeln!(
-                f,
-                "{question} settled? {}",
-                if doubts.is_empty() {
-                    "Yes."
-                } else if is_open {
-                    "Unknown:"
-                } else {
-                    "No:"
-                }
-            )?;
+            let answer = match doubts[..] {
+                [] => "Yes.",
+                [Doubt::NotJudged { .. }] => "Unknown:",
+                _ => "No:",
+            };
+            writeln!(f, "{question} settled? {answer}")?;
             doubts.iter().try_for_each(|doubt| writeln!(f, "- {doubt}"))?;
         }
         match self.misfits.len() {

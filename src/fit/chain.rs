@@ -100,12 +100,15 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
         clock: impl Fn() -> f64,
         on_draw: impl Fn(&DeepBeliefNet<P, A>),
     ) -> Result<()> {
-        let warmed =
-            if self.sweeps == 0 { 0.0 } else { self.progress(fit.budget, clock()) } / fit.warm_up_share;
+        let used = if self.sweeps == 0 { 0.0 } else { self.progress(fit.budget, clock()) };
         let is_last = fit.budget == Budget::Sweeps(self.sweeps + 1);
-        let is_early = warmed < 1.0 && !is_last;
+        let is_early = used < fit.warm_up_share && !is_last;
         if is_early && !self.warm_up_has_ended {
-            self.report += Phase::WarmUp(warmed).run(&mut self.sampler, &mut self.net, &mut self.rng)?;
+            self.report += Phase::WarmUp(used / fit.warm_up_share).run(
+                &mut self.sampler,
+                &mut self.net,
+                &mut self.rng,
+            )?;
             self.sweeps += 1;
             return Ok(());
         }
@@ -166,7 +169,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
     fn thin(&mut self, share: f64, draws: usize, entries: usize) {
         let places = |held: usize, most| evenly(held, held.min((share * held as f64) as usize), most);
         if share < 1.0 || draws < self.kept.len() {
-            self.kept.draws = places(self.kept.len(), draws).map(|at| self.kept.draws[at].clone()).collect();
+            self.kept = self.kept.select(places(self.kept.len(), draws));
         }
         if share < 1.0 || entries < self.trace.len() {
             self.trace.select(places(self.trace.len(), entries));
@@ -175,9 +178,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
 
     /// At most this many of its draws, evenly spaced.
     pub fn posterior(&self, draws: usize) -> Posterior<A> {
-        let (mut posterior, held) = (self.kept.clone(), self.kept.len());
-        posterior.draws = evenly(held, held, draws).map(|at| self.kept.draws[at].clone()).collect();
-        posterior
+        self.kept.select(evenly(self.kept.len(), self.kept.len(), draws))
     }
 
     /// Ends warm-up if need be.

@@ -4,6 +4,7 @@ mod chain;
 #[cfg(feature = "checkpoint")]
 mod fingerprint;
 mod plan;
+mod probes;
 mod run;
 mod samplers;
 #[cfg(feature = "serde")]
@@ -24,7 +25,7 @@ pub(crate) use snapshot::{LoadedSnapshot, Snapshot};
 
 use crate::data::{Dataset, Rows};
 use crate::error::{Compared, Error, Result, check};
-use crate::net::{Builder, DeepBeliefNet};
+use crate::net::{Builder, DeepBeliefNet, Recipe, adaptive_model};
 use crate::posterior::Posterior;
 use crate::prior::{CascadingIbp, StructurePrior};
 use crate::sampler::Sweep;
@@ -123,9 +124,9 @@ impl Fit {
         self.budget
     }
 
-    /// The model that [`run`](Self::run) uses: a cascade in which each unit learns its own activation.
+    /// The model that [`run`](Self::run) uses: a sparse cascade with Cauchy weights, in which each unit learns its own activation.
     pub fn default_model(data: Dataset) -> Builder<CascadingIbp, Activation> {
-        crate::net::adaptive_model(data)
+        adaptive_model(data)
     }
 
     /// Fits the [default model](Self::default_model) with the default sampler.
@@ -188,12 +189,13 @@ impl Fit {
     {
         let data = Dataset::under(fitted.schema.clone().ok_or(Error::NoDraws)?, rows)?;
         let model = match &fitted.recipe {
-            Some(recipe) => {
-                recipe.builder(data).prior(recipe.cascade.clone().ok_or_else(|| Error::Mismatch {
-                    what: Compared::Models,
-                    difference:
-                        "the fitted one is not a free cascade; give it to Fit::warm_start_with".into(),
-                })?)
+            Some(recipe @ Recipe { cascade: Some(cascade), .. }) => {
+                recipe.builder(data).prior(cascade.clone())
+            }
+            Some(_) => {
+                let difference =
+                    "the fitted one is not a free cascade; give it to Fit::warm_start_with".into();
+                return Err(Error::Mismatch { what: Compared::Models, difference });
             }
             None => DeepBeliefNet::builder(data),
         };
@@ -223,8 +225,9 @@ impl Fit {
         let (chains, model) = (self.chains_for(&data), model.with_data(data));
         let samplers = (0..chains).map(|chain| sampler.for_chain(chain));
         Run::new(*self, model.given_prior().clone(), samplers, rng.next_u64(), |chain, rng| {
-            let network = fitted.network(&fitted.draws[((chain + 1) * fitted.len()).div_ceil(chains) - 1]);
-            let mut net = model.clone().start_from(network).build(rng)?;
+            // Evenly spaced, and ending with the last.
+            let draw = &fitted.draws[((chain + 1) * fitted.len()).div_ceil(chains) - 1];
+            let mut net = model.clone().start_from(fitted.network(draw)).build(rng)?;
             net.settle(rng)?;
             Ok(net)
         })

@@ -90,9 +90,9 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Send> Run<P, A, 
     pub fn observe(&mut self, mut observer: impl FnMut(&Self) -> ControlFlow<()>) -> Result<()> {
         loop {
             let (has_more, paused) = (self.advance()?, Stopwatch::start());
-            let verdict = observer(self);
+            let flow = observer(self);
             self.elapsed += paused.elapsed();
-            if !has_more || verdict.is_break() {
+            if !has_more || flow.is_break() {
                 return Ok(());
             }
         }

@@ -5,7 +5,7 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 
 use super::components::product;
-use super::slices::mean_and_variance;
+use super::slices::standardise;
 
 /// The tests use this many cells if they can, and from `FEWEST_ROWS` to `MOST_ROWS` rows.
 const CELLS: usize = 1 << 18;
@@ -24,8 +24,8 @@ pub(crate) fn dependent_sets(data: MatRef<'_, f64>, rng: &mut dyn Rng) -> Vec<Ve
     let columns = data.ncols();
     let rows = (CELLS / columns).clamp(FEWEST_ROWS, MOST_ROWS).min(data.nrows());
     let values =
-        standardised(Mat::from_fn(rows, columns, |row, column| data[(row * data.nrows() / rows, column)]));
-    let powers = standardised(Mat::from_fn(rows, 2 * columns, |row, at| {
+        clipped_scores(Mat::from_fn(rows, columns, |row, column| data[(row * data.nrows() / rows, column)]));
+    let powers = clipped_scores(Mat::from_fn(rows, 2 * columns, |row, at| {
         values[(row, at / 2)].powi(1 + at as i32 % 2)
     }));
     // A sum over rows passes this by chance in about one table of 100.
@@ -58,14 +58,13 @@ pub(crate) fn dependent_sets(data: MatRef<'_, f64>, rng: &mut dyn Rng) -> Vec<Ve
     members(&sets).into_iter().filter(|set| set.len() > 1).collect()
 }
 
-fn standardised(mut columns: Mat<f64>) -> Mat<f64> {
+fn clipped_scores(mut columns: Mat<f64>) -> Mat<f64> {
+    let length = (columns.nrows() as f64).sqrt();
     for column in 0..columns.ncols() {
         let values = columns.col_as_slice_mut(column);
-        for limit in [LARGEST_SCORE, f64::INFINITY] {
-            let (mean, variance) = mean_and_variance(values);
-            let scale = (variance + 1e-12).sqrt().recip();
-            values.iter_mut().for_each(|value| *value = ((*value - mean) * scale).clamp(-limit, limit));
-        }
+        standardise(values, length);
+        values.iter_mut().for_each(|value| *value = value.clamp(-LARGEST_SCORE, LARGEST_SCORE));
+        standardise(values, length);
     }
     columns
 }

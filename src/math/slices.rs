@@ -56,6 +56,14 @@ pub(crate) fn mean_and_variance(x: &[f64]) -> (f64, f64) {
     (center, centered_dot(x, center, x, center) / x.len().max(1) as f64)
 }
 
+/// Centres values, and scales them to this Euclidean length. Values that differ only by rounding become zeros.
+pub(crate) fn standardise(values: &mut [f64], length: f64) {
+    let (center, variance) = mean_and_variance(values);
+    let varies = variance.sqrt() > 1e-12 * center.abs();
+    let scale = if varies { length * (values.len() as f64 * variance).sqrt().recip() } else { 0.0 };
+    values.iter_mut().for_each(|value| *value = (*value - center) * scale);
+}
+
 /// The first value that is NaN or infinite.
 pub(crate) fn first_non_finite(x: &[f64]) -> Option<f64> {
     // A finite sum clears the whole slice at SIMD speed.

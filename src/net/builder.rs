@@ -1,11 +1,12 @@
 //! Settings, checked into a net.
 
+use nalgebra::DMatrix;
 use rand::Rng;
 
-use super::hyper::Hyperparameters;
+use super::hyperparameters::Hyperparameters;
 use super::typed::Typed;
 use super::{DeepBeliefNet, Hyper, Hyperpriors, NetState, Network, Parts, UnitParameters};
-use crate::data::Dataset;
+use crate::data::{ColumnSpec, Dataset};
 use crate::error::{Result, check};
 use crate::prior::{CascadingIbp, ChildCounts, Hyperprior, Limits, StructurePrior, checked_birth_rate};
 use crate::unit::{Activation, ActivationList, UnitActivation};
@@ -26,6 +27,36 @@ struct Settings {
     limits: Limits,
     precision_bounds: (f64, f64),
     start: Option<Vec<Vec<UnitParameters>>>,
+}
+
+impl DeepBeliefNet {
+    /// Starts building a net on this data. By default it has the paper's sigmoid units and Gaussian weights, under the
+    /// [default cascade](CascadingIbp::default), whose priors on α and β expect far fewer edges than the paper's
+    /// uniform ones. Every hyperparameter is inferred.
+    pub fn builder(data: Dataset) -> Builder {
+        Builder::new(data)
+    }
+}
+
+impl<A: UnitActivation> Network<A> {
+    /// A whole net with `visible` units from `prior`, under the default hyperpriors and limits.
+    /// [`Builder::draw_from_prior`] has every setting.
+    ///
+    /// # Errors
+    /// If `visible` is 0, or draws keep breaking the limits.
+    pub fn draw<R: Rng + ?Sized>(
+        visible: usize,
+        prior: impl StructurePrior,
+        activation: A,
+        rng: &mut R,
+    ) -> Result<Self>
+    where
+        A: Clone,
+    {
+        check::that(visible <= 1 << 22, "the number of visible units", visible as f64, "at most 4,194,304")?;
+        let data = Dataset::from_matrix_as(DMatrix::zeros(1, visible), ColumnSpec::raw())?;
+        Ok(DeepBeliefNet::builder(data).prior(prior).activation(activation).draw_from_prior(rng)?.network())
+    }
 }
 
 impl Builder {
@@ -202,27 +233,5 @@ impl<P: StructurePrior, A: UnitActivation> Builder<P, A> {
         let net = DeepBeliefNet { state };
         net.check_settings()?;
         Ok(net)
-    }
-}
-
-#[cfg(feature = "checkpoint")]
-impl<P: StructurePrior, A: UnitActivation + Clone> DeepBeliefNet<P, A> {
-    /// The settings that this net was built with, but for its prior, whose hyperparameters have moved since.
-    pub(crate) fn settings(&self) -> Builder<CascadingIbp, A> {
-        super::Recipe::of(self).builder(self.data().clone()).activation_list(self.activation_list().clone())
-    }
-}
-
-impl NetState {
-    pub(super) fn check_settings(&self) -> Result<()> {
-        let (lowest, highest) = self.precision_bounds;
-        check::positive("the lowest precision", lowest)?;
-        check::that(
-            highest > lowest && highest.is_finite(),
-            "the highest precision",
-            highest,
-            "finite and above the lowest",
-        )?;
-        self.hyper.priors.check()
     }
 }

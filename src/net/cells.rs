@@ -1,21 +1,14 @@
 //! The visible cells, for a net that is one block of a larger sampler.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use nalgebra::DMatrix;
 use rand::Rng;
 
-use super::network::add_noise;
-use super::{Effects, NetState, Parts, Unit};
-use crate::data::{CellDistribution, CellUnits, CensoredEntry, Censoring, Coding, DataError, Dataset, Rows};
+use super::simulation::draw_states;
+use super::{Effects, NetState, Unit};
+use crate::data::{CellDistribution, CensoredEntry, DataError, Dataset, Rows};
 use crate::error::{Result, check};
-use crate::math::slices::{add_scaled, mean};
-
-/// How far rounding, or another machine's maths library, may leave a state outside its cell, relative to its size.
-const CELL_TOLERANCE: f64 = 1e-9;
-/// Regressions on the inputs at the start, so that the first hidden units are not built to explain their effects.
-const FIRST_REGRESSIONS: usize = 10;
 
 impl NetState {
     /// The distribution of one cell given its row's hidden states, in the caller's units.
@@ -148,169 +141,10 @@ impl NetState {
     /// predictive given the hidden states, and the data step of a Geweke test. Columns without visible units stay.
     /// A censored cell becomes a missing one.
     pub fn redraw_cells<R: Rng + ?Sized>(&mut self, rng: &mut R) {
-        let (rows, mut states) = (self.rows(), std::mem::take(&mut self.layers[0].states));
-        for (index, states) in states.chunks_mut(rows).enumerate() {
-            self.inputs_of(Unit::new(0, index), 0, states);
-            add_noise(states, self.visible_sd(index).powi(-2), rng);
+        let (rows, (lower, upper)) = (self.rows(), self.layers.split_at_mut(1));
+        for (unit, states) in lower[0].units.iter().zip(lower[0].states.chunks_mut(rows)) {
+            draw_states(unit, self.inverse_temperature, &upper[0].outputs, states, rng);
         }
-        self.layers[0].states = states;
         self.read_cells_from_states();
-    }
-
-    pub(crate) fn visible_sd(&self, index: usize) -> f64 {
-        (self.inverse_temperature * self.layers[0].units[index].precision).sqrt().recip()
-    }
-
-    pub(crate) fn visible_states_are_free(&self, index: usize) -> bool {
-        !self.frozen_in(Unit::new(0, index)).contains(Parts::VISIBLE_STATES)
-    }
-
-    /// A visible unit's state with the inputs' effects added back.
-    pub(crate) fn gross_state(&self, unit: usize, row: usize) -> f64 {
-        self.layers[0].states[unit * self.rows() + row] + self.effects.offset(&self.data, unit, row)
-    }
-
-    /// The value that a cell's states show.
-    fn shown(&self, row: usize, column: usize) -> f64 {
-        match &self.data.columns()[column].coding {
-            Coding::Factor(factor) => factor.levels[usize::from(self.effects.levels[column][row])],
-            coding => {
-                coding.value(|own| self.gross_state(self.data.schema.units_of(column).start + own, row))
-            }
-        }
-    }
-
-    /// The columns that have visible units.
-    fn columns_with_units(&self, columns: Range<usize>) -> Vec<usize> {
-        columns.filter(|&column| !self.data.schema.units_of(column).is_empty()).collect()
-    }
-
-    fn redraw_visible_states<R: Rng + ?Sized>(
-        &mut self,
-        rows: Range<usize>,
-        columns: Range<usize>,
-        rng: &mut R,
-    ) {
-        self.effects.observe(&self.data, rows.clone());
-        let (height, mut stored) = (self.rows(), std::mem::take(&mut self.layers[0].states));
-        for index in self.columns_with_units(columns) {
-            let units = self.data.schema.units_of(index);
-            let mut means = vec![0.0; units.len() * rows.len()];
-            for (unit, means) in units.clone().zip(means.chunks_mut(rows.len())) {
-                self.inputs_of(Unit::new(0, unit), rows.start, means);
-                self.effects.add_offsets(&self.data, unit, rows.start, means);
-            }
-            let sds: Vec<f64> = units.clone().map(|unit| self.visible_sd(unit)).collect();
-            let (mut own_means, mut drawn) = (sds.clone(), sds.clone());
-            for (at, row) in rows.clone().enumerate() {
-                own_means
-                    .iter_mut()
-                    .zip(means[at..].iter().step_by(rows.len()))
-                    .for_each(|(own, &mean)| *own = mean);
-                CellUnits { means: &own_means, sds: &sds }.redraw(
-                    self.data.constraint(row, index),
-                    &mut drawn,
-                    rng,
-                );
-                for (unit, &state) in units.clone().zip(&drawn) {
-                    stored[unit * height + row] = state - self.effects.offset(&self.data, unit, row);
-                }
-            }
-        }
-        self.layers[0].states = stored;
-        self.states_changed(0);
-    }
-
-    /// Makes each cell that is not missing show its visible state.
-    pub(super) fn read_cells_from_states(&mut self) {
-        self.data.censoring = Censoring::default();
-        self.show_states(self.columns_with_units(0..self.data.columns().len()));
-        // Rounding can leave a state a hair outside its own cell.
-        self.nudge_states_into_cells();
-        self.count_open_cells();
-        self.states_changed(0);
-    }
-
-    fn show_states(&mut self, columns: impl IntoIterator<Item = usize>) {
-        for column in columns {
-            for row in 0..self.rows() {
-                let shown = self.shown(row, column);
-                let cell = &mut Arc::make_mut(&mut self.data.values)[(row, column)];
-                if !cell.is_nan() && !shown.is_nan() {
-                    *cell = shown;
-                }
-            }
-        }
-    }
-
-    /// Effects and factors' levels from their prior.
-    pub(super) fn draw_inputs(&mut self, rng: &mut dyn Rng) {
-        self.effects = Effects::draw(&self.data, rng);
-        self.show_states(self.data.schema.inputs().to_vec());
-    }
-
-    /// Moves each state that is just outside its cell to the edge.
-    pub(super) fn nudge_states_into_cells(&mut self) {
-        let rows = self.rows();
-        for index in self.columns_with_units(0..self.data.columns().len()) {
-            let unit = self.data.schema.units_of(index).start;
-            for row in 0..rows {
-                let state = self.gross_state(unit, row);
-                let inside = self.data.constraint(row, index).nearest(state);
-                // With inputs, states are never exact, and a loaded chain must go on as it was saved.
-                if (inside - state).abs() <= CELL_TOLERANCE * (1.0 + state.abs())
-                    && self.effects.table.is_empty()
-                {
-                    self.layers[0].states[unit * rows + row] = inside;
-                }
-            }
-        }
-    }
-
-    pub(super) fn visible_states_meet_cells(&self) -> bool {
-        let tolerance = if self.effects.table.is_empty() { 0.0 } else { CELL_TOLERANCE };
-        (0..self.data.columns().len()).all(|index| {
-            let units = self.data.schema.units_of(index);
-            (0..self.rows()).all(|row| {
-                self.data.constraint(row, index).is_met(
-                    units.len(),
-                    |own| self.gross_state(units.start + own, row),
-                    tolerance,
-                )
-            })
-        })
-    }
-
-    /// Plain states that meet the cells, net of first effects.
-    pub(super) fn start_visible_states(&mut self, rng: &mut dyn Rng) -> Vec<f64> {
-        let (rows, data) = (self.rows(), &self.data);
-        let mut states = Vec::with_capacity(rows * data.schema.visible_units());
-        for (index, column) in data.columns().iter().enumerate() {
-            for unit in 0..column.coding.units() {
-                states.extend((0..rows).map(|row| data.constraint(row, index).plain_state(unit)));
-            }
-        }
-        self.effects = Effects::none(data, rng);
-        self.effects.observe(data, 0..rows);
-        for (mut effects, states) in self.effects.by_unit(data).zip(states.chunks_mut(rows)) {
-            let center = mean(states);
-            let mut residuals: Vec<f64> = states.iter().map(|state| state - center).collect();
-            add_scaled(states, -1.0, &residuals);
-            (0..FIRST_REGRESSIONS).for_each(|_| effects.regress(&mut residuals, 1.0, true, rng));
-            add_scaled(states, 1.0, &residuals);
-        }
-        states
-    }
-
-    pub(super) fn count_open_cells(&mut self) {
-        self.open_cells = self.open_cell_counts();
-    }
-
-    pub(super) fn open_cell_counts(&self) -> Vec<usize> {
-        let of_column = |(index, column): (usize, &crate::data::Column)| {
-            let open = (0..self.rows()).filter(|&row| self.data.constraint(row, index).is_open()).count();
-            std::iter::repeat_n(open, column.coding.units())
-        };
-        self.data.columns().iter().enumerate().flat_map(of_column).collect()
     }
 }

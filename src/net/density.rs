@@ -17,7 +17,7 @@ impl NetState {
     /// net's temperature. It costs rows × edges.
     ///
     /// It is a density in x and ν. A layer is an unordered set of units, so there is no ln J! term.
-    /// The limits cut the density without renormalising it.
+    /// The limits truncate the density without renormalising it.
     pub fn ln_joint(&self) -> f64 {
         self.ln_joint_tempered(self.inverse_temperature)
     }
@@ -68,11 +68,13 @@ impl NetState {
         check::that(power > 0.0 && power <= 1.0, "the inverse temperature", power, "above 0 and at most 1")
     }
 
-    /// The factor on the precisions of a layer's units, in their squared errors.
-    pub(crate) fn power_in(&self, layer: usize) -> f64 {
+    /// The factor on the precisions of a layer's units, in their squared errors: the inverse temperature in the
+    /// visible layer, and 1 in the others.
+    pub fn power_in(&self, layer: usize) -> f64 {
         if layer == 0 { self.inverse_temperature } else { 1.0 }
     }
 
+    /// The cells that let the unit's state run off to infinity.
     pub(super) fn open_in(&self, unit: Unit) -> usize {
         if unit.layer == 0 { self.open_cells[unit.index] } else { 0 }
     }
@@ -126,19 +128,20 @@ impl NetState {
         0.5 * (normaliser - power * precision * self.squared_error(unit, 0..self.rows()))
     }
 
-    /// The sum over these rows of the squared gap between a unit's state and its input.
+    /// The sum over these rows of the squared difference between a unit's state and its input.
     pub(super) fn squared_error(&self, unit: Unit, rows: Range<usize>) -> f64 {
         let mut buffer = [0.0; CHUNK];
         let of_chunk = |(chunk, states): (usize, &[f64])| {
-            let gaps = &mut buffer[..states.len()];
-            self.inputs_of(unit, rows.start + chunk * CHUNK, gaps);
-            add_scaled(gaps, -1.0, states);
-            centered_dot(gaps, 0.0, gaps, 0.0)
+            let residuals = &mut buffer[..states.len()];
+            self.inputs_of(unit, rows.start + chunk * CHUNK, residuals);
+            add_scaled(residuals, -1.0, states);
+            centered_dot(residuals, 0.0, residuals, 0.0)
         };
         self.states_of(unit)[rows.clone()].chunks(CHUNK).enumerate().map(of_chunk).sum()
     }
 }
 
+/// Twice the power of ν in the density of a unit's states. Tempering leaves the `open` cells' densities normalised.
 pub(super) fn effective_rows(rows: usize, open: usize, power: f64) -> f64 {
     open as f64 + power * (rows - open) as f64
 }

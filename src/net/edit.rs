@@ -1,15 +1,16 @@
-//! Edits that can be priced, then committed or rolled back.
+//! An edit: a log of inverse changes, which is committed or rolled back.
 
+use std::collections::HashSet;
 use std::ops::Deref;
+use std::panic::resume_unwind;
+use std::sync::PoisonError;
 
-use rand::Rng;
+use super::NetState;
+use super::change::{Address, Change};
+use crate::error::Result;
 
-use super::change::Change;
-use super::undo::SHORT_LOG;
-use super::units::check_precision;
-use super::{Hyper, LayerPriors, Link, NetState, Parts, Unit, UnitId, UnitParameters};
-use crate::error::{EditFault, Error, Result, check};
-use crate::prior::checked_birth_rate;
+/// A shorter log is not worth compacting.
+const SHORT_LOG: usize = 256;
 
 /// A change to a net in progress. Dropping it rolls the change back.
 ///
@@ -37,28 +38,17 @@ pub struct Edit<'a> {
     pub(super) net: &'a mut NetState,
     pub(super) undo: Vec<Change>,
     /// Places in the log to which steps in progress may have to return.
-    pub(super) open_marks: usize,
-    pub(super) compacts_at: usize,
-}
-
-/// A hidden unit to be added, given in full.
-#[derive(Debug, Clone, PartialEq)]
-pub struct NewUnit {
-    /// Its layer, from 1 up to one past the top.
-    pub layer: usize,
-    /// Its bias, precision and edges from existing parents.
-    pub parameters: UnitParameters,
-    /// Its edges to children: at least one.
-    pub children: Vec<Link>,
-    /// Its state in each row.
-    pub states: Vec<f64>,
+    open_marks: usize,
+    compacts_at: usize,
+    /// Units with this id or a later one were born in the edit.
+    pub(super) first_new_id: u64,
 }
 
 impl NetState {
     /// Starts an edit.
     pub fn edit(&mut self) -> Edit<'_> {
         let undo = std::mem::take(&mut self.spares.0.undo);
-        Edit { net: self, undo, open_marks: 0, compacts_at: SHORT_LOG }
+        Edit { first_new_id: self.next_id, net: self, undo, open_marks: 0, compacts_at: SHORT_LOG }
     }
 }
 
@@ -78,8 +68,6 @@ impl Drop for Edit<'_> {
     }
 }
 
-/// Errors, for every method that edits: the unit does not exist, the part is frozen, a value is not
-/// finite, or a limit would be broken (see [`Error::is_past_limit`](crate::Error::is_past_limit)).
 impl Edit<'_> {
     /// Keeps the changes.
     pub fn commit(mut self) {
@@ -91,245 +79,58 @@ impl Edit<'_> {
     /// Undoes the changes, as dropping the edit does.
     pub fn roll_back(self) {}
 
-    /// Sets a unit's bias.
-    pub fn set_bias(&mut self, unit: Unit, bias: f64) -> Result<()> {
-        self.check_free(unit, Parts::BIASES)?;
-        self.record(Change::Bias(unit, unit.finite("bias", bias)?));
-        Ok(())
+    pub(super) fn record(&mut self, change: Change) {
+        self.compact();
+        let inverse = self.net.apply(change);
+        self.undo.push(inverse);
     }
 
-    /// Sets a unit's noise precision.
-    pub fn set_precision(&mut self, unit: Unit, precision: f64) -> Result<()> {
-        self.check_free(unit, Parts::PRECISIONS)?;
-        check_precision(unit, precision, self.precision_bounds)?;
-        self.record(Change::Precision(unit, precision));
-        Ok(())
-    }
-
-    /// Gives a hidden unit another of the net's [choices of activation](super::Builder::activation_choices). Its states stay.
-    pub fn set_activation(&mut self, unit: Unit, choice: usize) -> Result<()> {
-        self.check_hidden(unit)?;
-        self.check_free(unit, Parts::PRECISIONS)?;
-        check::index("activation", choice, self.activation_choices())?;
-        self.atomically(|edit| {
-            edit.record(Change::Activation(unit, choice));
-            unit.finite_in_rows("output", 0, edit.outputs_of(unit))
-        })
-    }
-
-    /// Sets the weight of the edge to `child` from the unit at index `parent` in the layer above,
-    /// adding the edge if it is not there.
-    pub fn set_weight(&mut self, child: Unit, parent: usize, weight: f64) -> Result<()> {
-        self.check_free(child, Parts::WEIGHTS)?;
-        check::index("parent", parent, self.width(child.layer + 1))?;
-        if self.unit(child)?.weight(parent).is_none() {
-            self.check_free(child, Parts::STRUCTURE)?;
-            self.limits.check(0, 0, self.edges + 1)?;
-        }
-        self.record(Change::Weight { child, parent, weight: Some(child.finite("weight", weight)?) });
-        Ok(())
-    }
-
-    /// Sets a hidden unit's state in one row.
-    pub fn set_state(&mut self, unit: Unit, row: usize, state: f64) -> Result<()> {
-        self.check_hidden_states(unit)?;
-        check::index("row", row, self.rows())?;
-        self.atomically(|edit| {
-            unit.finite_in_rows("state", row, &[state])?;
-            edit.record(Change::State { unit, row, value: state });
-            unit.finite_in_rows("output", row, &edit.outputs_of(unit)[row..=row])
-        })
-    }
-
-    /// Sets a hidden unit's state in every row.
-    pub fn set_states(&mut self, unit: Unit, states: &[f64]) -> Result<()> {
-        self.check_hidden_states(unit)?;
-        check::length("states", states.len(), self.rows())?;
-        self.copy_states(unit, states)
-    }
-
-    /// Sets one of an occupied layer's hyperparameters, unless its hyperprior fixes it.
-    ///
-    /// A positive one is priced by its density on the natural scale, though its prior is normal in the logarithm.
-    /// So a random walk on the logarithm needs the proposal term ln(new/old).
-    pub fn set_hyperparameter(&mut self, layer: usize, hyper: Hyper, value: f64) -> Result<()> {
-        check::index("layer", layer, self.depth() + 1)?;
-        if self.frozen().contains(Parts::HYPERPARAMETERS) {
-            return Unit::new(layer, 0).forbid(EditFault::Frozen);
-        }
-        if self.hyper.priors[hyper].layer_spread == 0.0 {
-            return Unit::new(layer, 0).forbid(EditFault::FixedHyperparameter);
-        }
-        if hyper.check(value)? > self.hyper.priors.ceiling(layer, hyper) {
-            return Err(Error::HyperparametersOutOfBounds { layer });
-        }
-        self.record(Change::Hyper { layer, hyper, value });
-        Ok(())
-    }
-
-    /// Removes an edge, and with it every ancestor that is left without children.
-    pub fn remove_edge(&mut self, child: Unit, parent: usize) -> Result<()> {
-        self.atomically(|edit| {
-            edit.unlink(child, parent)?;
-            edit.remove_childless(child.layer + 1)
-        })
-    }
-
-    /// Removes a hidden unit, and with it every ancestor that is left without children.
-    pub fn remove_unit(&mut self, unit: Unit) -> Result<()> {
-        self.check_hidden(unit)?;
-        self.atomically(|edit| {
-            for index in 0..edit.width(unit.layer - 1) {
-                if edit.layer(unit.layer - 1)[index].weight(unit.index).is_some() {
-                    edit.unlink(Unit::new(unit.layer - 1, index), unit.index)?;
-                }
-            }
-            edit.remove_childless(unit.layer)
-        })
-    }
-
-    /// The priors of a layer, up to one past the top. That one's hyperparameters are drawn from their prior when
-    /// first needed, with the density by which [`ln_hyperparameters`](NetState::ln_hyperparameters) changes once
-    /// it has a unit. They go with the edit unless it does.
-    pub fn open_layer(&mut self, layer: usize, rng: &mut dyn Rng) -> Result<LayerPriors> {
-        self.net.open_layer(check::index("layer", layer, self.depth() + 2)?, rng)?;
-        Ok(self.hyper.layers[layer])
-    }
-
-    /// Adds a hidden unit, and [opens](Self::open_layer) its layer if need be.
-    ///
-    /// ```
-    /// use cibp::net::{Link, NewUnit};
-    /// use cibp::prelude::*;
-    ///
-    /// # let mut rng = StdRng::seed_from_u64(1);
-    /// # let data = Dataset::from_matrix(&DMatrix::from_fn(9, 2, |row, column| (row * row + column) as f64))?;
-    /// # let mut net = DeepBeliefNet::builder(data).build(&mut rng)?;
-    /// let mut edit = net.edit();
-    /// let parameters = edit.open_layer(1, &mut rng)?.draw_unit(&mut rng);
-    /// let children = vec![Link { unit: 0, weight: 0.5 }, Link { unit: 1, weight: -0.5 }];
-    /// let states = vec![parameters.bias; edit.rows()];
-    /// edit.add_unit(&NewUnit { layer: 1, parameters, children, states }, &mut rng)?;
-    /// // A kernel would now weigh `edit.ln_density_change()` against the density of all that it drew.
-    /// edit.commit();
-    /// assert_eq!(net.hidden_widths(), [1]);
-    /// # Ok::<(), cibp::Error>(())
-    /// ```
-    pub fn add_unit(&mut self, new: &NewUnit, rng: &mut dyn Rng) -> Result<Unit> {
-        let unit = Unit::new(check::index("layer", new.layer, self.depth() + 2)?, self.width(new.layer));
-        if new.layer == 0 || new.children.is_empty() {
-            return unit.forbid(if new.layer == 0 { EditFault::Visible } else { EditFault::Childless });
-        }
-        check::length("states", new.states.len(), self.rows())?;
-        self.check_room_for(unit)?;
-        self.net.open_layer(new.layer, rng)?;
-        self.atomically(|edit| {
-            edit.push_unit(unit, &new.parameters)?;
-            new.parameters
-                .parents
-                .iter()
-                .try_for_each(|link| edit.set_weight(unit, link.unit, link.weight))?;
-            new.children.iter().try_for_each(|link| {
-                edit.set_weight(Unit::new(unit.layer - 1, link.unit), unit.index, link.weight)
-            })?;
-            edit.copy_states(unit, &new.states)?;
-            Ok(unit)
-        })
-    }
-
-    fn copy_states(&mut self, unit: Unit, states: &[f64]) -> Result<()> {
-        self.write_states(unit, |_, column| {
-            column.copy_from_slice(states);
-            Ok(())
-        })
-    }
-
-    /// Sets a unit's states to what `fill` writes, whether or not states are frozen.
-    pub(crate) fn write_states(
-        &mut self,
-        unit: Unit,
-        fill: impl FnOnce(&NetState, &mut [f64]) -> Result<()>,
-    ) -> Result<()> {
-        let mut column = self.net.spare_column();
-        fill(self.net, &mut column)?;
-        unit.finite_in_rows("state", 0, &column)?;
-        self.atomically(|edit| {
-            edit.record(Change::States(unit, column));
-            unit.finite_in_rows("output", 0, edit.outputs_of(unit))
-        })
-    }
-
-    /// Adds a unit with this bias and precision. It still needs a child and its states.
-    pub(super) fn push_unit(&mut self, unit: Unit, parameters: &UnitParameters) -> Result<()> {
-        parameters.check(unit, self.precision_bounds)?;
-        check::index("activation", parameters.activation, self.activation_choices())?;
-        let (id, mut states) = (UnitId(self.next_id), self.net.spare_column());
-        // The activation sees them, and a spare may hold what it refused.
-        states.fill(0.0);
-        self.net.next_id += 1;
-        self.record(Change::Push {
-            layer: unit.layer,
-            id,
-            bias: parameters.bias,
-            precision: parameters.precision,
-            activation: parameters.activation,
-            states,
-        });
-        Ok(())
-    }
-
-    pub(super) fn check_room_for(&self, unit: Unit) -> Result<()> {
-        let (prior, below) = (self.structure_prior(), unit.layer - 1);
-        if !prior.allows_parents(below)
-            || checked_birth_rate(prior, below, self.width(below), unit.index)? == 0.0
+    fn undo_to(&mut self, mark: usize) {
+        while self.undo.len() > mark
+            && let Some(change) = self.undo.pop()
         {
-            return unit.forbid(EditFault::LayerIsFull);
+            let spent = self.net.apply(change);
+            self.net.recycle(spent);
         }
-        Ok(self.limits.check(unit.layer, unit.index + 1, 0)?)
     }
 
-    fn unlink(&mut self, child: Unit, parent: usize) -> Result<()> {
-        self.check_free(child, Parts::STRUCTURE | Parts::WEIGHTS)?;
-        if self.unit(child)?.weight(parent).is_none() {
-            return child.forbid(EditFault::NoSuchEdge);
+    /// Undoes the steps if they fail or an activation panics in them.
+    pub(super) fn atomically<T>(&mut self, steps: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.compact();
+        let mark = self.undo.len();
+        self.open_marks += 1;
+        let outcome = steps(self);
+        self.open_marks -= 1;
+        if outcome.is_err() || self.net.spares.0.panic.is_some() {
+            self.undo_to(mark);
         }
-        self.record(Change::Weight { child, parent, weight: None });
-        Ok(())
+        if self.open_marks == 0 {
+            self.resume_any_panic();
+        }
+        outcome
     }
 
-    fn remove_childless(&mut self, lowest: usize) -> Result<()> {
-        for layer in lowest..=self.depth() {
-            while let Some(index) =
-                self.counts.of_parents(layer - 1).iter().rposition(|&children| children == 0)
-            {
-                let (child, last) = (Unit::new(layer, index), self.layers[layer].units.len() - 1);
-                if !self.layers[layer].frozen[index].is_empty() {
-                    return child.forbid(EditFault::Frozen);
-                }
-                while let Some(&Link { unit: parent, .. }) = self.layers[layer].units[index].parents.last() {
-                    self.record(Change::Weight { child, parent, weight: None });
-                }
-                if index < last {
-                    self.record(Change::Swap { layer, first: index, second: last });
-                }
-                self.record(Change::Pop { layer });
+    pub(super) fn resume_any_panic(&mut self) {
+        if let Some(panic) = self.net.spares.0.panic.take()
+            && !std::thread::panicking()
+        {
+            resume_unwind(panic.into_inner().unwrap_or_else(PoisonError::into_inner));
+        }
+    }
+
+    /// Only the first write to each value needs undoing, so a long trajectory takes no more memory than a short one.
+    fn compact(&mut self) {
+        if self.open_marks > 0 || self.undo.len() < self.compacts_at {
+            return;
+        }
+        let mut written = HashSet::new();
+        self.undo.retain(|change| match Address::of(change) {
+            Some(address) => written.insert(address),
+            None => {
+                written.clear();
+                true
             }
-        }
-        Ok(())
-    }
-
-    pub(super) fn check_free(&self, unit: Unit, parts: Parts) -> Result<()> {
-        self.unit(unit)?;
-        if self.frozen_in(unit).intersects(parts) { unit.forbid(EditFault::Frozen) } else { Ok(()) }
-    }
-
-    fn check_hidden(&self, unit: Unit) -> Result<()> {
-        self.unit(unit)?;
-        if unit.layer == 0 { unit.forbid(EditFault::Visible) } else { Ok(()) }
-    }
-
-    fn check_hidden_states(&self, unit: Unit) -> Result<()> {
-        self.check_hidden(unit)?;
-        self.check_free(unit, Parts::HIDDEN_STATES)
+        });
+        self.compacts_at = SHORT_LOG.max(2 * self.undo.len());
     }
 }

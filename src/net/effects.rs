@@ -4,9 +4,9 @@
 
 use rand::{Rng, RngExt};
 
+use super::draw_levels;
 use crate::data::{Coding, Dataset, Schema};
 use crate::error::{Result, check};
-use crate::math::slices::quantile_index;
 use crate::math::{draw, gaussian};
 
 /// The effects of one input on one unit are N(0, τ²), and ln τ is normal with this mean and standard deviation.
@@ -38,43 +38,11 @@ impl Effects {
     /// No effects yet, and missing levels from their prior.
     pub(super) fn none(data: &Dataset, rng: &mut dyn Rng) -> Self {
         let (schema, units) = (data.schema(), data.schema().visible_units());
-        let mut levels =
-            vec![Vec::<u16>::new(); if schema.inputs().is_empty() { 0 } else { schema.columns().len() }];
-        for &column in schema.inputs() {
-            let Coding::Factor(factor) = &schema.columns()[column].coding else { continue };
-            let draw = |row: usize| {
-                quantile_index(
-                    factor.probabilities(|parent| levels[parent][row].into()).iter().copied(),
-                    rng.random(),
-                ) as u16
-            };
-            levels[column] = (0..data.rows()).map(draw).collect();
-        }
         Self {
             table: vec![0.0; units * schema.terms()],
             ln_scales: vec![LN_SCALE_MEAN; units * schema.inputs().len()],
-            levels,
+            levels: draw_levels(schema, data.rows(), rng),
         }
-    }
-
-    /// Every row's levels: as observed, or else from their prior given their parent's. Also gives the log probability
-    /// of the observed ones that are modelled.
-    pub(super) fn weighted_levels(data: &Dataset, rng: &mut dyn Rng) -> (Vec<Vec<u16>>, f64) {
-        let (mut levels, mut ln_weight) = (Self::none(data, rng).levels, 0.0);
-        for &index in data.schema().inputs() {
-            let column = &data.columns()[index];
-            let Coding::Factor(factor) = &column.coding else { continue };
-            for (row, &value) in data.cells(index).iter().enumerate() {
-                let (prior, seen) =
-                    (factor.probabilities(|parent| levels[parent][row].into()), column.level_of(value));
-                if let Some(level) = seen.filter(|_| !column.kind().is_input()) {
-                    ln_weight += prior[level].ln();
-                }
-                levels[index][row] =
-                    seen.unwrap_or_else(|| quantile_index(prior.iter().copied(), rng.random())) as u16;
-            }
-        }
-        (levels, ln_weight)
     }
 
     /// Effects, scales and every row's levels from their prior.
@@ -194,6 +162,13 @@ pub(crate) fn check_effects(table: &[f64], schema: &Schema) -> Result<()> {
     table.iter().try_for_each(|&effect| check::finite("an input's effect", effect).map(drop))
 }
 
+/// That of one effect e: ln L = `linear` e − `precision` e²/2.
+#[derive(Clone, Copy, Default)]
+struct Likelihood {
+    precision: f64,
+    linear: f64,
+}
+
 /// The effects on one visible unit.
 pub(crate) struct UnitEffects<'a> {
     data: &'a Dataset,
@@ -215,19 +190,18 @@ impl UnitEffects<'_> {
         for (ln_scale, &column) in self.ln_scales.iter_mut().zip(self.data.schema().inputs()) {
             let effects = &mut self.table[self.data.schema().terms_of(column)];
             let terms = || (0..self.data.rows()).map(|row| term(self.data, self.levels, column, row));
-            // The likelihood of each effect, as its precision and its linear term.
-            let mut evidence = vec![(0.0, 0.0); effects.len()];
+            let mut likelihoods = vec![Likelihood::default(); effects.len()];
             for ((term, factor), residual) in terms().zip(residuals.iter_mut()) {
                 *residual += factor * effects[term];
-                evidence[term].0 += precision * factor * factor;
-                evidence[term].1 += precision * factor * *residual;
+                likelihoods[term].precision += precision * factor * factor;
+                likelihoods[term].linear += precision * factor * *residual;
             }
             let ln_target = |ln_scale: f64| {
                 let variance = (2.0 * ln_scale).exp();
-                let of_term = |&(of_rows, linear): &(f64, f64)| {
-                    linear * linear * variance / (1.0 + of_rows * variance) - (of_rows * variance).ln_1p()
+                let of_term = |&Likelihood { precision, linear }: &Likelihood| {
+                    linear * linear * variance / (1.0 + precision * variance) - (precision * variance).ln_1p()
                 };
-                0.5 * (evidence.iter().map(of_term).sum::<f64>()
+                0.5 * (likelihoods.iter().map(of_term).sum::<f64>()
                     - ((ln_scale - LN_SCALE_MEAN) / LN_SCALE_SD).powi(2))
             };
             // The conditional is from 1/√(2 · levels) wide to as wide as the prior, so the step's size is random.
@@ -235,8 +209,8 @@ impl UnitEffects<'_> {
             if learns_scales && draw::accepts(ln_target(proposal) - ln_target(*ln_scale), rng) {
                 *ln_scale = proposal;
             }
-            for (effect, (of_rows, linear)) in effects.iter_mut().zip(evidence) {
-                let variance = (of_rows + (-2.0 * *ln_scale).exp()).recip();
+            for (effect, Likelihood { precision, linear }) in effects.iter_mut().zip(likelihoods) {
+                let variance = (precision + (-2.0 * *ln_scale).exp()).recip();
                 *effect = linear * variance + variance.sqrt() * draw::normal(rng);
             }
             terms()

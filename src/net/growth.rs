@@ -3,10 +3,11 @@
 use rand::Rng;
 
 use super::choices::draw_choice;
-use super::network::add_noise;
+use super::simulation::draw_states;
+use super::spares::Seating;
 use super::{Edit, NetState, Parts, Unit, UnitParameters};
 use crate::error::{Error, Result};
-use crate::prior::{Edge, checked_birth_rate};
+use crate::prior::{Edge, seat_unit};
 
 impl Edit<'_> {
     /// Gives `child` a new parent, by an edge of this weight, and draws all else from the prior:
@@ -93,21 +94,11 @@ impl Edit<'_> {
 
     fn draw_states_from_prior(&mut self, unit: Unit, rng: &mut dyn Rng) -> Result<()> {
         self.write_states(unit, |net, states| {
-            net.inputs_of(unit, 0, states);
-            add_noise(states, net.layer(unit.layer)[unit.index].precision, rng);
+            let above = &net.layers[unit.layer + 1].outputs;
+            draw_states(&net.layer(unit.layer)[unit.index], 1.0, above, states, rng);
             Ok(())
         })
     }
-}
-
-/// The units and edges that one birth brings.
-#[derive(Default)]
-pub(super) struct Seating {
-    /// The indices of the new units, in each layer from the newborn's up.
-    new_units: Vec<std::ops::Range<usize>>,
-    edges: Vec<Edge>,
-    children: Vec<usize>,
-    taken: Vec<usize>,
 }
 
 impl NetState {
@@ -133,18 +124,13 @@ impl NetState {
             children.extend_from_slice(self.counts.of_parents(layer));
             let old_parents = children.len();
             for child in arrivals {
-                taken.clear();
-                checked_birth_rate(prior, layer, child + 1, children.len())?;
-                let fresh = prior.seat(layer, child + 1, children, taken, rng);
-                let width = children.len().saturating_add(fresh);
-                let edge_count = (self.edges + 1 + edges.len() + taken.len()).saturating_add(fresh);
-                self.limits.check(if width > 0 { layer + 1 } else { layer }, width, edge_count)?;
-                taken.extend(children.len()..width);
-                children.resize(width, 0);
-                for &parent in taken.iter() {
-                    children[crate::error::check::index("parent", parent, width)?] += 1;
-                    edges.push(Edge { layer, child, parent });
-                }
+                let check_size = |parents: usize, own_edges: usize| {
+                    // The one is the newborn's edge to its child.
+                    let edge_count = (self.edges + 1 + edges.len()).saturating_add(own_edges);
+                    self.limits.check(layer + parents.min(1), parents, edge_count)
+                };
+                seat_unit(prior, layer, child + 1, children, taken, check_size, rng)?;
+                edges.extend(taken.iter().map(|&parent| Edge { layer, child, parent }));
             }
             (layer, arrivals) = (layer + 1, old_parents..children.len());
         }

@@ -3,8 +3,8 @@
 use rand::Rng;
 
 use super::choices::draw_choice;
-use super::network::{check_layers, outputs_of, simulate};
-use super::state::Layer;
+use super::layers::{Layer, check_layers};
+use super::simulation::{checked_outputs, simulate};
 use super::{LayerPriors, NetState, Parts, Unit, UnitId, UnitParameters};
 use crate::error::{Error, Result, check};
 use crate::prior::{Limits, PriorError, Structure, draw_structure};
@@ -29,7 +29,7 @@ impl NetState {
             }
             None => vec![vec![plain; visible]],
         });
-        let mut states = simulate(&layers, 1, self.model.activations(), self.rows(), rng.next_u64())?;
+        let mut states = simulate(&layers, 1, self.model.activations(), self.rows(), rng.next_u64())?.states;
         states[0] = self.start_visible_states(rng);
         self.model.prior_mut().close_layers(0);
         self.replace_all(layers, states, rng)
@@ -59,6 +59,7 @@ impl NetState {
             match self.draw_parameters(rng) {
                 Err(error) if error.is_past_limit() => {
                     attempts_left -= 1;
+                    // However costly they may be, three attempts are made.
                     edges_spent += self.most_edges_spent_on(&error).min(DRAW_EDGE_BUDGET.div_ceil(3));
                     if attempts_left == 0 || edges_spent >= DRAW_EDGE_BUDGET {
                         return Err(error);
@@ -67,7 +68,7 @@ impl NetState {
                 drawn => break drawn?,
             }
         };
-        let states = simulate(&layers, 0, self.model.activations(), self.rows(), rng.next_u64())?;
+        let states = simulate(&layers, 0, self.model.activations(), self.rows(), rng.next_u64())?.states;
         self.draw_inputs(rng);
         self.install(layers, states)?;
         self.read_cells_from_states();
@@ -88,10 +89,8 @@ impl NetState {
 
     fn greatest_edge_count(&self) -> usize {
         let Limits { depth, width, edges } = self.limits;
-        edges.min(
-            width
-                .saturating_mul(width.saturating_mul(depth).saturating_add(self.data.schema.visible_units())),
-        )
+        let children = width.saturating_mul(depth).saturating_add(self.data.schema.visible_units());
+        edges.min(width.saturating_mul(children))
     }
 
     /// One forward attempt. A broken limit calls for redrawing everything, hyperparameters included.
@@ -112,17 +111,13 @@ impl NetState {
                 units[index].activation = draw_choice(&units[..index], self.activation_choices(), rng);
             }
         }
-        check_layers(
-            &layers.iter().map(Vec::as_slice).collect::<Vec<_>>(),
-            self.precision_bounds,
-            self.activation_choices(),
-        )?;
+        check_layers(&layers, self.precision_bounds, self.activation_choices())?;
         Ok(layers)
     }
 
     /// Checks these units and states and takes them on, under hyperparameters that are already open.
     pub(super) fn install(&mut self, layers: Vec<Vec<UnitParameters>>, states: Vec<Vec<f64>>) -> Result<()> {
-        let (counts, edges) = self.check_units(&layers.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
+        let (counts, edges) = self.check_units(&layers)?;
         self.check_affinity(&layers)?;
         check::length("layers of states", states.len(), layers.len())?;
         let (rows, mut next_id) = (self.rows(), self.next_id);
@@ -138,16 +133,14 @@ impl NetState {
             let outputs = if layer == 0 {
                 Vec::new()
             } else {
-                outputs_of(self.model.activations(), layer, &units, &states, rows)?
+                checked_outputs(self.model.activations(), layer, &units, &states, rows)?
             };
             let (ids, frozen) = match self.layers.first() {
                 Some(visible) if layer == 0 => (visible.ids.clone(), visible.frozen.clone()),
                 _ => {
+                    let first = next_id;
                     next_id += units.len() as u64;
-                    (
-                        (next_id - units.len() as u64..next_id).map(UnitId).collect(),
-                        vec![Parts::empty(); units.len()],
-                    )
+                    ((first..next_id).map(UnitId).collect(), vec![Parts::empty(); units.len()])
                 }
             };
             stored.push(Layer { units, ids, frozen, states, outputs, moments: Default::default() });

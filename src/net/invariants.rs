@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::network::{check_layers, outputs_of, structure_of};
+use super::layers::{check_layers, structure_of};
+use super::simulation::checked_outputs;
 use super::{Hyper, NetState, Unit, UnitParameters};
 use crate::error::{Compared, EditFault, Error, Result, check};
 use crate::prior::ChildCounts;
@@ -25,8 +26,7 @@ impl NetState {
         self.check_settings()?;
         self.data.schema.check(&self.data.values)?;
         let layers = self.occupied();
-        let (counts, edges) =
-            self.check_units(&layers.iter().map(|layer| &layer.units[..]).collect::<Vec<_>>())?;
+        let (counts, edges) = self.check_units(layers)?;
         let same_counts =
             (0..layers.len()).all(|layer| counts.of_parents(layer) == self.counts.of_parents(layer));
         require(same_counts && edges == self.edges, "the edge counts are stale")?;
@@ -65,41 +65,58 @@ impl NetState {
             )?;
             let fresh = index == 0
                 || layer.outputs
-                    == outputs_of(self.model.activations(), index, &layer.units, &layer.states, self.rows())?;
+                    == checked_outputs(
+                        self.model.activations(),
+                        index,
+                        &layer.units,
+                        &layer.states,
+                        self.rows(),
+                    )?;
             require(fresh, "the outputs are stale")?;
-            require(self.moments_are_sound(index), "the Gram matrices are stale")?;
+            let above = &self.layers[index + 1].outputs;
+            require(
+                layer.moments.0.is_sound(&layer.units, &layer.states, above, self.rows()),
+                "the Gram matrices are stale",
+            )?;
         }
         self.units().try_for_each(|unit| unit.finite_in_rows("state", 0, self.states_of(unit)))?;
         self.effects.check(&self.data)?;
         require(self.visible_states_meet_cells(), "a visible state does not match its cell")
     }
 
+    pub(super) fn check_settings(&self) -> Result<()> {
+        let (lowest, highest) = self.precision_bounds;
+        check::positive("the lowest precision", lowest)?;
+        check::that(
+            highest > lowest && highest.is_finite(),
+            "the highest precision",
+            highest,
+            "finite and above the lowest",
+        )?;
+        self.hyper.priors.check()
+    }
+
     /// Checks these layers against the data, the prior and the limits. Gives their child counts and number of edges.
-    pub(super) fn check_units(&self, layers: &[&[UnitParameters]]) -> Result<(ChildCounts, usize)> {
+    pub(super) fn check_units(
+        &self,
+        layers: &[impl AsRef<[UnitParameters]>],
+    ) -> Result<(ChildCounts, usize)> {
         check_layers(layers, self.precision_bounds, self.activation_choices())?;
-        check::length("visible units", layers[0].len(), self.data.schema.visible_units())?;
-        let mut counts = ChildCounts::new(layers[0].len());
-        let mut edges = 0;
-        for (layer, pair) in layers.windows(2).enumerate() {
-            if !self.model.prior().allows_parents(layer) {
+        let width = |layer: usize| layers[layer].as_ref().len();
+        let mut counts =
+            ChildCounts::new(check::length("visible units", width(0), self.data.schema.visible_units())?);
+        let (prior, depth, mut edges) = (self.model.prior(), layers.len() - 1, 0);
+        for (layer, units) in layers[..depth].iter().enumerate() {
+            if !prior.allows_parents(layer) {
                 return Unit::new(layer + 1, 0).forbid(EditFault::LayerIsFull);
             }
             let children = counts.of_parents_mut(layer);
-            children.resize(pair[1].len(), 0);
-            pair[0].iter().flat_map(|unit| &unit.parents).for_each(|link| children[link.unit] += 1);
+            children.resize(width(layer + 1), 0);
+            units.as_ref().iter().flat_map(|unit| &unit.parents).for_each(|link| children[link.unit] += 1);
             edges += children.iter().sum::<usize>();
         }
-        self.limits.check(
-            layers.len() - 1,
-            layers[1..].iter().map(|units| units.len()).max().unwrap_or(0),
-            edges,
-        )?;
-        if self
-            .model
-            .prior()
-            .fixed_structure()
-            .is_some_and(|fixed| *fixed != structure_of(layers.iter().copied()))
-        {
+        self.limits.check(depth, (1..=depth).map(width).max().unwrap_or(0), edges)?;
+        if prior.fixed_structure().is_some_and(|fixed| *fixed != structure_of(layers)) {
             return Err(Error::Mismatch {
                 what: Compared::Structures,
                 difference: "the net's is not the one that its prior fixes".into(),

@@ -1,6 +1,7 @@
 //! The belief net: its parameters, its states, its density and the edits that keep it valid.
 
 mod affinity;
+mod apply;
 mod builder;
 mod cells;
 mod change;
@@ -10,46 +11,62 @@ mod density_change;
 mod edit;
 mod effects;
 mod flat;
+mod freezing;
+mod globals;
 mod growth;
 mod hyper;
+mod hyperparameters;
+mod hyperpriors;
 mod install;
 mod invariants;
+mod layer_priors;
+mod layers;
+mod levels;
 mod moments;
 mod network;
-mod outer;
+mod operations;
+mod panics;
 mod parts;
 mod recipe;
+mod regressions;
 mod reveal;
 mod rows;
 #[cfg(feature = "serde")]
 mod saved;
+mod simulation;
+mod spares;
 mod state;
 mod trace_values;
 mod typed;
-mod undo;
 mod units;
+mod visible;
 mod weights;
 
 pub(crate) use affinity::AffinityScan;
 pub use builder::Builder;
 pub(crate) use builder::adaptive_model;
-pub use edit::{Edit, NewUnit};
+pub use edit::Edit;
 pub(crate) use effects::Effects;
 #[cfg(feature = "serde")]
 pub(crate) use effects::check_effects;
 pub use flat::FlatDensity;
-pub use hyper::{Hyper, Hyperpriors, LayerPriors, TiedPrior};
-pub(crate) use moments::{Moments, Regressions};
-pub use network::Network;
+pub use hyper::Hyper;
+pub use hyperpriors::{Hyperpriors, TiedPrior};
+pub use layer_priors::LayerPriors;
 #[cfg(feature = "serde")]
-pub(crate) use network::check_layers;
-pub(crate) use network::{outputs_of, simulate};
+pub(crate) use layers::check_layers;
+pub(crate) use levels::draw_levels;
+pub(crate) use moments::Moments;
+pub use network::Network;
+pub use operations::NewUnit;
 pub use parts::Parts;
 pub(crate) use recipe::Recipe;
+pub(crate) use regressions::Regressions;
 pub(crate) use rows::gather;
 pub use rows::{Count, RowBlock};
 #[cfg(feature = "checkpoint")]
 pub(crate) use saved::NetForm;
+pub(crate) use simulation::{Simulation, simulate};
 pub use state::NetState;
 pub use typed::DeepBeliefNet;
 pub use units::{Unit, UnitId, UnitParameters};

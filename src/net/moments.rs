@@ -3,26 +3,25 @@
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};
 
-use super::density::effective_rows;
-use super::state::Layer;
-use super::{LayerPriors, NetState, Parts, UnitParameters, WeightPrior};
+use super::UnitParameters;
 use crate::math::parallel::{self, refill};
 use crate::math::slices::{add_scaled, centered_dot, mean, mean_and_variance};
-use crate::prior::StructurePrior;
 
-/// Columns of a product in one job.
+/// Columns of a product in one job. More multiply faster, and fewer spread better over threads.
 const JOB_COLUMNS: usize = 48;
 /// Values averaged in one job.
 const JOB_VALUES: usize = 1 << 16;
 /// A product with at most this many entries is split by rows too, into panels that are then summed.
+/// It would otherwise be one job, however many rows there are.
 const SMALL_PRODUCT: usize = 1 << 15;
 const PANEL_ROWS: usize = 512;
 const MOST_PANELS: usize = 32;
 /// How many times faster a matrix product is than separate dot products, entry for entry.
 const DENSE_ADVANTAGE: usize = 4;
 
+/// Which products are up to date.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Coverage {
+pub(super) enum Coverage {
     #[default]
     Stale,
     /// Products of a child with its own parents only.
@@ -37,8 +36,9 @@ pub(crate) struct Moments {
     pub parent_means: Vec<f64>,
     /// The diagonal of the parents' products.
     pub parent_squares: Vec<f64>,
-    /// Each child's mean, and its sum of squares about that mean.
-    pub children: Vec<(f64, f64)>,
+    pub child_means: Vec<f64>,
+    /// Each child's sum of squares about its mean.
+    pub child_squares: Vec<f64>,
     /// A column of products with all parents, for each parent and then for each child.
     products: Vec<f64>,
 }
@@ -61,7 +61,12 @@ impl Moments {
         }
     }
 
-    fn compute(
+    pub(super) fn states_changed(&mut self) {
+        self.coverage = Coverage::Stale;
+    }
+
+    /// Recomputes them from the `states` of these `units` and their parents' `outputs`, unless they have what is `wanted`.
+    pub(super) fn refresh(
         &mut self,
         units: &[UnitParameters],
         states: &[f64],
@@ -69,6 +74,9 @@ impl Moments {
         rows: usize,
         wanted: Coverage,
     ) {
+        if self.coverage >= wanted {
+            return;
+        }
         let (children, parents) = (units.len(), outputs.len() / rows);
         let edges: usize = units.iter().map(|unit| unit.parents.len()).sum();
         self.coverage =
@@ -79,14 +87,19 @@ impl Moments {
         parallel::each(jobs, outputs.len() / 3, |(means, outputs)| {
             means.iter_mut().zip(outputs.chunks(rows)).for_each(|(own, outputs)| *own = mean(outputs));
         });
-        refill(&mut self.children, children, (0.0, 0.0));
-        let jobs = self.children.chunks_mut(at_once).zip(states.chunks(at_once * rows));
-        parallel::each(jobs, states.len() / 3, |(children, states)| {
-            for (child, states) in children.iter_mut().zip(states.chunks(rows)) {
-                let (center, variance) = mean_and_variance(states);
-                *child = (center, variance * rows as f64);
-            }
-        });
+        refill(&mut self.child_means, children, 0.0);
+        refill(&mut self.child_squares, children, 0.0);
+        let sums = self.child_means.chunks_mut(at_once).zip(self.child_squares.chunks_mut(at_once));
+        parallel::each(
+            sums.zip(states.chunks(at_once * rows)),
+            states.len() / 3,
+            |((means, squares), states)| {
+                for (child, states) in states.chunks(rows).enumerate() {
+                    let (center, variance) = mean_and_variance(states);
+                    (means[child], squares[child]) = (center, variance * rows as f64);
+                }
+            },
+        );
         if parents == 0 {
             return;
         }
@@ -101,7 +114,7 @@ impl Moments {
                     for link in &units[child].parents {
                         let (u, x) = (&outputs[link.unit * rows..][..rows], &states[child * rows..][..rows]);
                         products[link.unit] =
-                            centered_dot(u, self.parent_means[link.unit], x, self.children[child].0);
+                            centered_dot(u, self.parent_means[link.unit], x, self.child_means[child]);
                     }
                 }
             });
@@ -111,7 +124,7 @@ impl Moments {
     /// Fills the products with `outputs`, and with as many children as `states` holds.
     fn multiply(&mut self, outputs: &[f64], states: &[f64], rows: usize) {
         let parents = self.parent_means.len();
-        let (gram_size, size) = (parents * parents, parents * (parents + self.children.len()));
+        let (gram_size, size) = (parents * parents, parents * (parents + self.child_means.len()));
         let filled = gram_size + parents * states.len() / rows;
         let panels = if size <= SMALL_PRODUCT { (rows / PANEL_ROWS).clamp(1, MOST_PANELS) } else { 1 };
         self.products.resize(size * panels, 0.0);
@@ -149,7 +162,8 @@ impl Moments {
 
         let (total, rest) = self.products.split_at_mut(size);
         rest.chunks(size).for_each(|panel| add_scaled(&mut total[..filled], 1.0, panel));
-        let means = self.parent_means.iter().copied().chain(self.children.iter().map(|child| child.0));
+        // Σ (a − ā)(b − b̄) = Σ ab − n ā b̄
+        let means = self.parent_means.iter().chain(&self.child_means);
         for (column, center) in total[..filled].chunks_mut(parents).zip(means) {
             add_scaled(column, -(rows as f64) * center, &self.parent_means);
         }
@@ -161,100 +175,30 @@ impl Moments {
                 .for_each(|row| total[row * parents + column] = total[column * parents + row]);
         }
     }
-}
 
-/// One layer's regressions on the layer above, lent to a kernel that moves many at once.
-pub(crate) struct Regressions<'a> {
-    pub layer: usize,
-    pub rows: usize,
-    pub moments: &'a Moments,
-    pub priors: LayerPriors,
-    pub weights: WeightPrior,
-    pub precision_bounds: (f64, f64),
-    /// The tempering factor on this layer's squared errors.
-    pub power: f64,
-    open_cells: &'a [usize],
-    frozen: Parts,
-    frozen_by_unit: &'a [Parts],
-    pub prior: &'a dyn StructurePrior,
-}
-
-impl Regressions<'_> {
-    pub fn frozen(&self, child: usize) -> Parts {
-        self.frozen | self.frozen_by_unit[child]
-    }
-
-    /// Twice the power of the child's precision in the density of its states.
-    pub fn effective_rows(&self, child: usize) -> f64 {
-        effective_rows(self.rows, if self.layer == 0 { self.open_cells[child] } else { 0 }, self.power)
-    }
-}
-
-impl NetState {
-    /// Lends a layer's parameters and its parents' child counts, with fresh moments: for every
-    /// pair of child and parent if `all_pairs`, which changing edges needs, and otherwise for edges.
-    /// The kernel must keep the counts true, and leave each parent a child.
-    pub(crate) fn with_regressions<T>(
-        &mut self,
-        layer: usize,
-        all_pairs: bool,
-        kernel: impl FnOnce(&Regressions<'_>, &mut [UnitParameters], &mut [usize]) -> T,
-    ) -> T {
-        let (rows, power, frozen) = (self.rows(), self.power_in(layer), self.frozen());
-        let (lower, upper) = self.layers.split_at_mut(layer + 1);
-        let Layer { units, states, moments, frozen: frozen_by_unit, .. } = &mut lower[layer];
-        let wanted = if all_pairs { Coverage::AllPairs } else { Coverage::Edges };
-        if moments.0.coverage < wanted {
-            moments.0.compute(units, states, &upper[0].outputs, rows, wanted);
-        }
-        let regressions = Regressions {
-            layer,
-            rows,
-            moments: &moments.0,
-            priors: self.hyper.layers[layer],
-            weights: self.hyper.weight_prior(layer),
-            precision_bounds: self.precision_bounds,
-            power,
-            open_cells: &self.open_cells,
-            frozen,
-            frozen_by_unit,
-            prior: self.model.prior(),
-        };
-        let children = self.counts.of_parents_mut(layer);
-        self.edges -= children.iter().sum::<usize>();
-        let result = kernel(&regressions, units, children);
-        self.edges += children.iter().sum::<usize>();
-        result
-    }
-
-    /// Marks as stale every product that a layer's states enter.
-    pub(crate) fn states_changed(&mut self, layer: usize) {
-        self.layers[layer.saturating_sub(1)..=layer]
-            .iter_mut()
-            .for_each(|layer| layer.moments.0.coverage = Coverage::Stale);
-    }
-
-    /// Whether whatever is cached for this layer agrees with plain sums over the rows.
-    pub(super) fn moments_are_sound(&self, layer: usize) -> bool {
-        let (rows, Layer { units, states, moments, .. }) = (self.rows(), &self.layers[layer]);
-        let (moments, outputs) = (&moments.0, &self.layers[layer + 1].outputs);
+    /// Whether whatever is cached agrees with plain sums over the rows.
+    pub(super) fn is_sound(
+        &self,
+        units: &[UnitParameters],
+        states: &[f64],
+        outputs: &[f64],
+        rows: usize,
+    ) -> bool {
         let agrees = |cached: f64, a: &[f64], b: &[f64]| {
             let size = (centered_dot(a, 0.0, a, 0.0) * centered_dot(b, 0.0, b, 0.0)).sqrt();
             (cached - centered_dot(a, mean(a), b, mean(b))).abs() <= 1e-9 * size
         };
         let parent_agrees = |(parent, u): (usize, &[f64])| {
-            let is_cached = |child: usize| {
-                moments.coverage == Coverage::AllPairs || units[child].weight(parent).is_some()
+            let child_agrees = |(child, x): (usize, &[f64])| {
+                let is_cached = self.coverage == Coverage::AllPairs || units[child].weight(parent).is_some();
+                !is_cached || agrees(self.cross(child)[parent], u, x)
             };
-            outputs.chunks(rows).zip(moments.gram(parent)).all(|(other, &cached)| agrees(cached, u, other))
-                && states
-                    .chunks(rows)
-                    .enumerate()
-                    .all(|(child, x)| !is_cached(child) || agrees(moments.cross(child)[parent], u, x))
+            outputs.chunks(rows).zip(self.gram(parent)).all(|(other, &cached)| agrees(cached, u, other))
+                && states.chunks(rows).enumerate().all(child_agrees)
         };
-        moments.coverage == Coverage::Stale
-            || (outputs.chunks(rows).map(mean).eq(moments.parent_means.iter().copied())
-                && states.chunks(rows).map(mean).eq(moments.children.iter().map(|child| child.0))
+        self.coverage == Coverage::Stale
+            || (outputs.chunks(rows).map(mean).eq(self.parent_means.iter().copied())
+                && states.chunks(rows).map(mean).eq(self.child_means.iter().copied())
                 && outputs.chunks(rows).enumerate().all(parent_agrees))
     }
 }

@@ -29,7 +29,7 @@ impl Parts {
     pub const PARAMETERS: Self = Self::WEIGHTS.union(Self::BIASES).union(Self::PRECISIONS);
 
     /// Whether these frozen parts keep a unit's edges from coming and going.
-    pub(crate) fn pin_edges(self) -> bool {
+    pub fn pin_edges(self) -> bool {
         self.intersects(Self::STRUCTURE | Self::WEIGHTS)
     }
 }

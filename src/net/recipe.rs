@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use super::{Builder, DeepBeliefNet, Hyperpriors, NetState};
+use super::{Builder, DeepBeliefNet, Hyperpriors};
 use crate::data::Dataset;
 use crate::prior::{CascadingIbp, Limits, StructurePrior};
 use crate::unit::UnitActivation;
@@ -21,11 +21,11 @@ pub(crate) struct Recipe {
 
 impl Recipe {
     pub fn of<P: StructurePrior, A: UnitActivation>(net: &DeepBeliefNet<P, A>) -> Self {
-        let is_free = |net: &NetState| net.units().all(|unit| net.frozen_in(unit).is_empty());
+        let is_free = net.units().all(|unit| net.frozen_in(unit).is_empty());
         let mut cascade = (net.prior() as &dyn Any).downcast_ref::<CascadingIbp>().cloned();
         cascade.iter_mut().for_each(|cascade| cascade.close_layers(0));
         Self {
-            cascade: if is_free(net) { cascade } else { None },
+            cascade: if is_free { cascade } else { None },
             hyperpriors: *net.hyperpriors(),
             has_heavy_tails: net.has_heavy_tailed_weights(),
             limits: *net.limits(),
@@ -41,5 +41,13 @@ impl Recipe {
             .heavy_tailed_weights(self.has_heavy_tails)
             .limits(self.limits)
             .precision_bounds(lowest, highest)
+    }
+}
+
+#[cfg(feature = "checkpoint")]
+impl<P: StructurePrior, A: UnitActivation + Clone> DeepBeliefNet<P, A> {
+    /// The settings that this net was built with, but for its prior, whose hyperparameters have moved since.
+    pub(crate) fn settings(&self) -> Builder<CascadingIbp, A> {
+        Recipe::of(self).builder(self.data().clone()).activation_list(self.activation_list().clone())
     }
 }

@@ -2,7 +2,8 @@
 
 use rand::Rng;
 
-use super::{Effects, NetState};
+use super::NetState;
+use super::levels::weighted_levels;
 use crate::data::{CellUnits, Dataset};
 use crate::error::Result;
 
@@ -11,7 +12,7 @@ impl NetState {
     /// observed and modelled, given the missing ones, which it draws.
     pub(crate) fn reveal_inputs(&mut self, blank: &Dataset, rng: &mut dyn Rng) -> Result<f64> {
         let ln_weight;
-        (self.effects.levels, ln_weight) = Effects::weighted_levels(blank, rng);
+        (self.effects.levels, ln_weight) = weighted_levels(blank, rng);
         self.set_cells(blank, rng).map(|()| ln_weight)
     }
 

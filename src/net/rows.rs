@@ -7,13 +7,14 @@ use std::sync::{Mutex, PoisonError};
 
 use rand::Rng;
 
-use super::undo::write_outputs;
+use super::panics::write_outputs;
 use super::{NetState, Parts, Unit, UnitParameters};
 use crate::error::{Error, Result, check};
 use crate::math::lanes::{LANES, Lanes};
 use crate::math::parallel::{self, Stream};
 use crate::unit::Activations;
 
+/// More share each pass over a column, and fewer spread better over threads.
 const BLOCKS_PER_JOB: usize = 4;
 /// New states wait in a buffer of about this many blocks of one unit, 8 MiB, until they are all checked.
 const STAGED_LANES: usize = 1 << 16;
@@ -135,6 +136,7 @@ impl NetState {
     /// Runs `kernel` on every block of rows, on as many threads as pay, and keeps the hidden states
     /// that it leaves. Generators are seeded by row number, so the thread count never changes the result.
     /// It gives the total of what the kernel returns, such as a [`Report`](crate::sampler::Report).
+    /// A net without hidden units has nothing to update, and never calls it.
     ///
     /// # Errors
     /// The kernel's first, or a state or output that is not finite. Every row then has either its old or its new states.

@@ -4,10 +4,10 @@ use std::fmt::Debug;
 
 use nalgebra::DMatrixView;
 
-use super::change::Spares;
-use super::hyper::Hyperparameters;
-use super::network::structure_of;
-use super::{Effects, Hyperpriors, LayerPriors, Moments, Parts, Unit, UnitId, UnitParameters};
+use super::hyperparameters::Hyperparameters;
+use super::layers::{Layer, structure_of};
+use super::spares::Spares;
+use super::{Effects, Hyperpriors, LayerPriors, Parts, Unit, UnitId, UnitParameters, WeightPrior};
 use crate::data::Dataset;
 use crate::error::{Result, check};
 use crate::math::lanes::Lanes;
@@ -22,25 +22,14 @@ pub trait Model: Debug + Send + Sync {
     fn activations(&self) -> &dyn Activations;
 }
 
-/// One layer's units. Each matrix holds a unit's rows side by side, unit after unit.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Layer {
-    pub units: Vec<UnitParameters>,
-    pub ids: Vec<UnitId>,
-    pub frozen: Vec<Parts>,
-    pub states: Vec<f64>,
-    /// Empty in the visible layer.
-    pub outputs: Vec<f64>,
-    pub moments: Scratch<Moments>,
-}
-
 /// The state of a [`DeepBeliefNet`](crate::DeepBeliefNet), as samplers see it.
 ///
 /// A net dereferences to this, so every method here can be called on a net. It leaves out the
 /// types of the prior and the activation, which is why one [`Sampler`](crate::Sampler) serves all nets.
 ///
 /// Layer 0 is visible. Methods that take a layer give an empty answer for one that does not
-/// exist, and those that take a [`Unit`] give an error.
+/// exist, and those that take a [`Unit`] give an error. The exceptions end in `_of`: they are for inner loops, and
+/// answer without a `Result`.
 #[derive(Debug, Clone)]
 pub struct NetState<M: ?Sized = dyn Model> {
     pub(crate) data: Dataset,
@@ -95,7 +84,7 @@ impl NetState {
 
     /// The units and edges, as a plain value.
     pub fn structure(&self) -> Structure {
-        structure_of(self.occupied().iter().map(|layer| &layer.units[..]))
+        structure_of(self.occupied())
     }
 
     /// The number of children of each hidden unit.
@@ -187,6 +176,28 @@ impl NetState {
         Ok(inputs)
     }
 
+    /// One unit's state in each row. Empty if there is no such unit.
+    pub fn states_of(&self, unit: Unit) -> &[f64] {
+        self.column(&self.stored(unit.layer).states, unit.index)
+    }
+
+    /// One hidden unit's output in each row. Empty if there is no such unit.
+    pub fn outputs_of(&self, unit: Unit) -> &[f64] {
+        self.column(&self.stored(unit.layer).outputs, unit.index)
+    }
+
+    /// Writes one unit's [inputs](Self::unit_inputs) in the rows from `first_row` on. Entries past the last row are
+    /// left as they were, and so are all if there is no such unit.
+    pub fn inputs_of(&self, unit: Unit, first_row: usize, inputs: &mut [f64]) {
+        let (rows, own) = (self.rows(), self.layer(unit.layer).get(unit.index));
+        if let Some(own) = own
+            && first_row < rows
+        {
+            let count = inputs.len().min(rows - first_row);
+            own.inputs(&self.layers[unit.layer + 1].outputs, rows, first_row, &mut inputs[..count]);
+        }
+    }
+
     /// How each unit of a hidden layer behaves.
     pub fn behaviours(&self, layer: usize) -> Vec<Behaviour> {
         if layer == 0 {
@@ -226,8 +237,10 @@ impl NetState {
         self.chosen_activation(unit.layer, self.unit(unit)?.activation)
     }
 
-    pub(crate) fn activation_of(&self, unit: Unit) -> &dyn UnitActivation {
-        self.model.activations().of(unit.layer, self.layers[unit.layer].units[unit.index].activation)
+    /// As [`unit_activation`](Self::unit_activation), but a unit that does not exist has its layer's first choice.
+    pub fn activation_of(&self, unit: Unit) -> &dyn UnitActivation {
+        let choice = self.layer(unit.layer).get(unit.index).map_or(0, |own| own.activation);
+        self.model.activations().of(unit.layer, choice)
     }
 
     /// The prior over structures.
@@ -238,6 +251,16 @@ impl NetState {
     /// The priors on the parameters of each occupied layer, from the visible one up.
     pub fn layer_priors(&self) -> &[LayerPriors] {
         &self.hyper.layers[..=self.depth()]
+    }
+
+    /// The prior on the weights into a layer. Past the top it is the one that the global values give.
+    pub fn weight_prior(&self, layer: usize) -> WeightPrior {
+        self.hyper.weight_prior(layer)
+    }
+
+    /// Whether weights have a Cauchy prior, and not a Gaussian one.
+    pub fn has_heavy_tailed_weights(&self) -> bool {
+        self.hyper.has_heavy_tails
     }
 
     /// The global values that tie the layers' priors together.
@@ -260,41 +283,12 @@ impl NetState {
         self.precision_bounds
     }
 
-    /// The parts frozen in the whole net. A fixed-structure prior freezes the structure for good.
-    pub fn frozen(&self) -> Parts {
-        if self.model.prior().fixed_structure().is_some() {
-            self.frozen | Parts::STRUCTURE
-        } else {
-            self.frozen
-        }
-    }
-
-    /// The parts frozen in one unit, whether for it alone or in the whole net.
-    pub fn frozen_in(&self, unit: Unit) -> Parts {
-        self.frozen() | self.stored(unit.layer).frozen.get(unit.index).copied().unwrap_or_default()
-    }
-
-    /// Freezes exactly these parts in the whole net. Samplers then condition on them, and edits refuse to move them.
-    pub fn freeze(&mut self, parts: Parts) {
-        self.frozen = parts;
-    }
-
-    /// Freezes exactly these parts of one unit. A unit with a frozen part of its own cannot die.
-    ///
-    /// # Errors
-    /// If there is no such unit.
-    pub fn freeze_unit(&mut self, unit: Unit, parts: Parts) -> Result<()> {
-        self.unit(unit)?;
-        self.layers[unit.layer].frozen[unit.index] = parts;
-        Ok(())
-    }
-
     pub(crate) fn occupied(&self) -> &[Layer] {
         &self.layers[..=self.depth()]
     }
 
     /// Any layer past the top reads as the last, empty one.
-    fn stored(&self, layer: usize) -> &Layer {
+    pub(super) fn stored(&self, layer: usize) -> &Layer {
         &self.layers[layer.min(self.layers.len() - 1)]
     }
 
@@ -304,20 +298,8 @@ impl NetState {
         DMatrixView::from_slice(columns, if width == 0 { 0 } else { self.rows() }, width)
     }
 
-    pub(crate) fn states_of(&self, unit: Unit) -> &[f64] {
-        &self.layers[unit.layer].states[unit.index * self.rows()..][..self.rows()]
-    }
-
-    pub(crate) fn outputs_of(&self, unit: Unit) -> &[f64] {
-        &self.layers[unit.layer].outputs[unit.index * self.rows()..][..self.rows()]
-    }
-
-    pub(crate) fn inputs_of(&self, unit: Unit, first_row: usize, inputs: &mut [f64]) {
-        self.layers[unit.layer].units[unit.index].inputs(
-            &self.layers[unit.layer + 1].outputs,
-            self.rows(),
-            first_row,
-            inputs,
-        );
+    fn column<'a>(&self, columns: &'a [f64], index: usize) -> &'a [f64] {
+        let first = index.saturating_mul(self.rows());
+        columns.get(first..first.saturating_add(self.rows())).unwrap_or_default()
     }
 }

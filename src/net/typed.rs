@@ -3,8 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use super::state::Model;
-use super::{Builder, NetState, Network};
-use crate::data::Dataset;
+use super::{NetState, Network};
 use crate::prior::{CascadingIbp, StructurePrior};
 use crate::unit::{Activation, ActivationList, Activations, UnitActivation};
 
@@ -49,14 +48,6 @@ impl<P: StructurePrior, A: UnitActivation> Model for Typed<P, A> {
 
     fn activations(&self) -> &dyn Activations {
         &self.activations
-    }
-}
-
-impl DeepBeliefNet {
-    /// Starts building a net on this data. The default is the paper's model: a cascading IBP over
-    /// sigmoid units, with every hyperparameter inferred.
-    pub fn builder(data: Dataset) -> Builder {
-        Builder::new(data)
     }
 }
 

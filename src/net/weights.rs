@@ -2,7 +2,7 @@
 
 use rand::Rng;
 
-use super::{LayerPriors, NetState};
+use super::LayerPriors;
 use crate::math::{draw, gaussian};
 
 /// The prior on the weights into one layer: Gaussian, or Cauchy if the model has
@@ -69,17 +69,5 @@ impl WeightPrior {
 
     fn standard_square(&self, weight: f64) -> f64 {
         self.precision * (weight - self.mean).powi(2)
-    }
-}
-
-impl NetState {
-    /// The prior on the weights into a layer. Past the top it is the one that the global values give.
-    pub fn weight_prior(&self, layer: usize) -> WeightPrior {
-        self.hyper.weight_prior(layer)
-    }
-
-    /// Whether weights have a Cauchy prior, and not a Gaussian one.
-    pub fn has_heavy_tailed_weights(&self) -> bool {
-        self.hyper.has_heavy_tails
     }
 }

@@ -7,7 +7,7 @@ use crate::data::Schema;
 use crate::error::{Error, Result};
 use crate::math::parallel;
 use crate::posterior::features::{FEATURES, Features, correlations};
-use crate::posterior::{Model, simulate_rows};
+use crate::posterior::{Model, pooled_rows};
 
 /// Rows simulated from each draw. They add up to 0.016 to the standard deviation of a correlation.
 const ROWS: usize = 4_096;
@@ -35,7 +35,7 @@ struct CurvedPair {
 
 impl Associations {
     pub fn of(schema: &Schema, columns: &[usize], models: &[Model<'_>]) -> Result<Self> {
-        let pooled = crate::posterior::pooled_rows(models, 2 * ROWS)?;
+        let pooled = pooled_rows(models, 2 * ROWS)?;
         let features = Features::fit(schema, columns, &pooled);
         let moments = correlations(&mut Features::of_rows(&features, schema, &pooled, FEATURES));
         let pairs = curved_pairs(moments.as_ref());
@@ -43,20 +43,17 @@ impl Associations {
         let mut signed =
             DMatrix::from_fn(columns.len(), columns.len(), |a, b| moments[(FEATURES * a, FEATURES * b)]);
         for &CurvedPair { places: [a, b], strength, .. } in &pairs {
-            (is_curved[(a, b)], is_curved[(b, a)], signed[(a, b)], signed[(b, a)]) =
-                (true, true, strength, strength);
+            for entry in [(a, b), (b, a)] {
+                (is_curved[entry], signed[entry]) = (true, strength);
+            }
         }
         let signs = orientation(&signed);
 
-        let by_draw = parallel::try_map(models.iter().enumerate(), usize::MAX, |(index, &model)| {
-            let rows = simulate_rows(model, ROWS, (models.len() + index) as u64)?;
+        let by_draw = parallel::try_map(models.iter().enumerate(), usize::MAX, |(index, model)| {
+            let rows = model.simulate(ROWS, (models.len() + index) as u64)?.cells;
             let linear = correlations(&mut Features::of_rows(&features, schema, &rows, 1));
-            let mut own =
-                DMatrix::from_fn(
-                    columns.len(),
-                    columns.len(),
-                    |a, b| if a == b { 1.0 } else { linear[(a, b)] },
-                );
+            let mut own = DMatrix::from_fn(columns.len(), columns.len(), |a, b| linear[(a, b)]);
+            own.fill_diagonal(1.0);
             if !pairs.is_empty() {
                 let all =
                     Features::of_rows(&features, schema, &rows.rows(0, CURVED_ROWS).into_owned(), FEATURES);
@@ -85,11 +82,13 @@ fn curved_pairs(moments: MatRef<'_, f64>) -> Vec<CurvedPair> {
         let block = SMatrix::<f64, FEATURES, FEATURES>::from_fn(|a, b| {
             moments[(FEATURES * places[0] + a, FEATURES * places[1] + b)]
         });
-        let bar = LEAST_CURVED.max(CURVED_GAIN.sqrt() * best_lines[places[0]].min(best_lines[places[1]]));
-        let svd = (block.norm() > bar).then(|| block.svd(true, true))?;
+        let threshold =
+            LEAST_CURVED.max(CURVED_GAIN.sqrt() * best_lines[places[0]].min(best_lines[places[1]]));
+        // No singular value passes the Frobenius norm, which spares most pairs the decomposition.
+        let svd = (block.norm() > threshold).then(|| block.svd(true, true))?;
         let (weights, strength) =
             ([svd.u?.column(0).into(), svd.v_t?.row(0).transpose()], svd.singular_values[0]);
-        (strength > bar).then_some(CurvedPair { places, weights, strength })
+        (strength > threshold).then_some(CurvedPair { places, weights, strength })
     };
     (0..count).flat_map(|a| (0..a).map(move |b| [a, b])).filter_map(curved).collect()
 }

@@ -1,8 +1,9 @@
 //! From a tree of nodes to named causes with effects and intervals.
 
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DMatrix;
 
 use super::factors::LEAST_EFFECT;
 use super::tree::{Edge, Node};
@@ -29,14 +30,7 @@ pub(super) fn describe(
         labels.push((format!("H{layer}.{number}"), Place::Cause(place)));
     }
 
-    // Each node's effect on every column, summed over paths.
-    let mut totals: Vec<DVector<f64>> = (0..columns.len())
-        .map(|column| DVector::from_fn(columns.len(), |at, _| f64::from(at == column)))
-        .collect();
-    for node in &nodes[columns.len()..] {
-        totals.push(node.edges.iter().map(|edge| &totals[edge.child] * mean(&edge.effects)).sum());
-    }
-
+    let totals = total_effects(nodes, columns.len());
     let cause = |&at: &usize| {
         let (node, anchor) = (&nodes[at], anchor(&nodes[at], is_curved));
         let mut edges: Vec<&Edge> = node.edges.iter().collect();
@@ -44,17 +38,35 @@ pub(super) fn describe(
         let child = |edge: &Edge| {
             child(edge, labels[edge.child].clone(), is_curved.get((anchor, edge.child)) == Some(&true))
         };
-        let effects = labels.iter().zip(&totals[at]).filter(|(_, total)| **total != 0.0);
         Cause {
             name: labels[at].0.clone(),
             layer: node.layer,
             support: node.support,
             behaviour: None,
             children: edges.into_iter().map(child).collect(),
-            effects: effects.map(|((name, _), total)| (name.clone(), total.clamp(-1.0, 1.0))).collect(),
+            effects: totals[at]
+                .iter()
+                .map(|(&column, total)| (labels[column].0.clone(), total.clamp(-1.0, 1.0)))
+                .collect(),
         }
     };
     order.iter().map(cause).collect()
+}
+
+/// Each node's effect on every column that descends from it, summed over paths.
+fn total_effects(nodes: &[Node], columns: usize) -> Vec<BTreeMap<usize, f64>> {
+    let mut totals: Vec<_> = (0..columns).map(|column| BTreeMap::from([(column, 1.0)])).collect();
+    for node in &nodes[columns..] {
+        let mut own = BTreeMap::new();
+        for edge in &node.edges {
+            let effect = mean(&edge.effects);
+            for (&column, below) in &totals[edge.child] {
+                *own.entry(column).or_insert(0.0) += below * effect;
+            }
+        }
+        totals.push(own);
+    }
+    totals
 }
 
 /// The child that counts as linear in a cause: the one that is linear in most others, and then the strongest.
@@ -71,6 +83,7 @@ fn anchor(node: &Node, is_curved: &DMatrix<bool>) -> usize {
 fn child(edge: &Edge, (name, place): (String, Place), is_curved: bool) -> Child {
     let (effect, mut sorted) = (mean(&edge.effects), edge.effects.clone());
     sorted.sort_by(f64::total_cmp);
+    // The k-th of n draws has k/(n + 1) of the distribution below it, on average.
     let in_tail = ((sorted.len() + 1) / 20).saturating_sub(1);
     let support = sorted.iter().filter(|&&own| own * effect.signum() >= LEAST_EFFECT).count() as f64
         / sorted.len() as f64;

@@ -2,14 +2,17 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::groups::Group;
-
-/// The least effect of a further cause on a column, and the most causes that one has.
+/// The least effect of a further cause on a column, and the most causes that one has. Real data have small
+/// cross-loadings everywhere, and an outline that showed them all could not be read.
 pub(super) const LEAST_EFFECT: f64 = 0.2;
 const MOST_CAUSES: usize = 3;
 /// Causes that correlate more than this cannot be told apart in one column.
 const MOST_ALIKE: f64 = 0.6;
+/// Of alternating least squares. More fit closer, and each costs some matrix products in every draw.
 const ROUNDS: usize = 8;
+
+/// Places among the nodes, in increasing order.
+pub(super) type Group = Vec<usize>;
 
 #[derive(Clone)]
 pub(super) struct Factors {
@@ -17,6 +20,8 @@ pub(super) struct Factors {
     pub loadings: DMatrix<f64>,
     /// Φ.
     pub correlations: DMatrix<f64>,
+    /// For each node, the causes that may act on it, in increasing order. Its other loadings are 0.
+    pub causes: Vec<Vec<usize>>,
 }
 
 /// The loadings of one cause on a group, by alternating least squares. That on its first member is positive.
@@ -46,20 +51,23 @@ impl Factors {
     /// Each node has its group's cause alone. A group of one is its own cause.
     pub fn independent_clusters(correlations: &DMatrix<f64>, groups: &[Group]) -> Self {
         let mut loadings = DMatrix::zeros(correlations.nrows(), groups.len());
+        let mut causes = vec![Vec::new(); correlations.nrows()];
         for (cause, group) in groups.iter().enumerate() {
-            group
-                .iter()
-                .zip(&one_factor(correlations, group))
-                .for_each(|(&node, &loading)| loadings[(node, cause)] = loading);
+            for (&node, &loading) in group.iter().zip(&one_factor(correlations, group)) {
+                loadings[(node, cause)] = loading;
+                causes[node].push(cause);
+            }
         }
-        let (sizes, between) = (
-            loadings.map(|loading| loading * loading).row_sum(),
-            loadings.transpose() * correlations * &loadings,
-        );
+        let squares = loadings.map(|loading| loading * loading).row_sum();
+        let between = loadings.transpose() * correlations * &loadings;
         let correlation = |a: usize, b: usize| {
-            if a == b { 1.0 } else { (between[(a, b)] / (sizes[a] * sizes[b]).max(1e-9)).clamp(-1.0, 1.0) }
+            if a == b {
+                1.0
+            } else {
+                (between[(a, b)] / (squares[a] * squares[b]).max(1e-9)).clamp(-1.0, 1.0)
+            }
         };
-        Self { correlations: DMatrix::from_fn(groups.len(), groups.len(), correlation), loadings }
+        Self { correlations: DMatrix::from_fn(groups.len(), groups.len(), correlation), loadings, causes }
     }
 
     /// Nodes may have further causes, which would otherwise show as correlations between causes. They are those
@@ -72,9 +80,10 @@ impl Factors {
         let mut factors =
             pattern.cloned().unwrap_or_else(|| Self::independent_clusters(correlations, groups));
         for round in 1..=ROUNDS {
+            // ΛΦ: each node's correlation with each cause.
             let structure = &factors.loadings * &factors.correlations;
-            let (gram, moments) =
-                (structure.transpose() * &structure, factors.reduced(correlations) * &structure);
+            let gram = structure.transpose() * &structure;
+            let moments = factors.reduced(correlations) * &structure;
             let mut next = DMatrix::zeros(correlations.nrows(), groups.len());
             for (cause, group) in groups.iter().enumerate() {
                 if group.len() < 3 {
@@ -91,16 +100,13 @@ impl Factors {
                         moments: moments.row(node).transpose() - &own * communality,
                         own,
                     };
-                    let causes = match pattern {
-                        Some(pattern) => (0..groups.len())
-                            .filter(|&other| pattern.loadings[(node, other)] != 0.0)
-                            .collect(),
-                        None => regression.select(cause, &factors.correlations),
-                    };
-                    causes
-                        .iter()
-                        .zip(&regression.solve(&causes).0)
-                        .for_each(|(&cause, &loading)| next[(node, cause)] = loading.clamp(-1.0, 1.0));
+                    if pattern.is_none() {
+                        factors.causes[node] = regression.select(cause, &factors.correlations);
+                    }
+                    let causes = &factors.causes[node];
+                    for (&cause, loading) in causes.iter().zip(&regression.solve(causes).loadings) {
+                        next[(node, cause)] = loading.clamp(-1.0, 1.0);
+                    }
                 }
             }
             // Whole steps on all nodes at once would overshoot.
@@ -112,16 +118,13 @@ impl Factors {
 
     /// With communalities on the diagonal.
     fn reduced(&self, correlations: &DMatrix<f64>) -> DMatrix<f64> {
+        let communalities = (&self.loadings * &self.correlations).component_mul(&self.loadings).column_sum();
         let mut reduced = correlations.clone();
-        reduced.set_diagonal(
-            &(&self.loadings * &self.correlations)
-                .component_mul(&self.loadings)
-                .column_sum()
-                .map(|share| share.min(1.0)),
-        );
+        reduced.set_diagonal(&communalities.map(|share| share.min(1.0)));
         reduced
     }
 
+    /// Φ by least squares given Λ, with each cause then rescaled to a variance of 1.
     fn fit_correlations(&mut self, correlations: &DMatrix<f64>) {
         let count = self.correlations.nrows();
         let Some(gram) =
@@ -148,37 +151,38 @@ struct Regression<'a> {
     moments: DVector<f64>,
 }
 
+struct Solution {
+    loadings: DVector<f64>,
+    /// The sum of squares that they explain.
+    explained: f64,
+}
+
 impl Regression<'_> {
-    /// The loadings of these causes, and the sum of squares that they explain.
-    fn solve(&self, causes: &[usize]) -> (DVector<f64>, f64) {
+    fn solve(&self, causes: &[usize]) -> Solution {
         let entry = |a: usize, b: usize| self.gram[(a, b)] - self.own[a] * self.own[b];
-        let (gram, moments) = (
-            DMatrix::from_fn(causes.len(), causes.len(), |a, b| entry(causes[a], causes[b])),
-            self.moments.select_rows(causes),
-        );
+        let gram = DMatrix::from_fn(causes.len(), causes.len(), |a, b| entry(causes[a], causes[b]));
+        let moments = self.moments.select_rows(causes);
         let loadings =
             gram.cholesky().map_or_else(|| DVector::zeros(causes.len()), |gram| gram.solve(&moments));
-        let explained = loadings.dot(&moments);
-        (loadings, explained)
+        Solution { explained: loadings.dot(&moments), loadings }
     }
 
-    /// The `main` cause stays first and strongest.
+    /// Forward selection, in which the `main` cause stays the strongest. Gives the causes in increasing order.
     fn select(&self, main: usize, correlations: &DMatrix<f64>) -> Vec<usize> {
         let mut causes = vec![main];
         while causes.len() < MOST_CAUSES {
-            let candidates = (0..self.own.len())
-                .filter(|&new| causes.iter().all(|&old| correlations[(old, new)].abs() < MOST_ALIKE));
-            let trials = candidates.map(|cause| (cause, self.solve(&[&causes[..], &[cause]].concat())));
-            let Some((cause, (loadings, _))) = trials.max_by(|a, b| a.1.1.total_cmp(&b.1.1)) else { break };
-            if !loadings
-                .iter()
-                .skip(1)
-                .all(|loading| (LEAST_EFFECT..loadings[0].abs()).contains(&loading.abs()))
-            {
+            let best = (0..self.own.len())
+                .filter(|&new| causes.iter().all(|&old| correlations[(old, new)].abs() < MOST_ALIKE))
+                .map(|new| (new, self.solve(&[&causes[..], &[new]].concat())))
+                .max_by(|(_, a), (_, b)| a.explained.total_cmp(&b.explained));
+            let Some((cause, Solution { loadings, .. })) = best else { break };
+            let allowed = LEAST_EFFECT..loadings[0].abs();
+            if !loadings.iter().skip(1).all(|loading| allowed.contains(&loading.abs())) {
                 break;
             }
             causes.push(cause);
         }
+        causes.sort_unstable();
         causes
     }
 }

@@ -6,31 +6,27 @@
 use faer::Mat;
 use nalgebra::DMatrix;
 use rand::RngExt;
-use rand::seq::SliceRandom;
 
-use super::factors::{Factors, one_factor};
+use super::communities::communities;
+use super::factors::{Factors, Group, one_factor};
 use crate::math::decompositions;
 use crate::math::parallel::Stream;
 
 /// Each draw takes its ridge from this range, so that the consensus hangs on no one choice. A small ridge finds
 /// facets, and a large one traits.
 const LN_RIDGES: std::ops::Range<f64> = -1.8..-0.2;
-/// A node that correlates less than this with every other takes no part.
+/// A node that correlates less than this with every other takes no part. Lower finds weaker causes, and chance ones too.
 const RELATED: f64 = 0.15;
 /// Two causes are twins above this correlation, or above the next if one has only two children, whose
 /// likeness to each other then passes for their cause's strength.
 const TWINS: f64 = 0.88;
 const TWIN_PAIRS: f64 = 0.73;
-/// The share of draws that must have a cause.
+/// The share of draws that must have a cause. It is under a half, since draws that have it can differ on its children.
 const LEAST_SUPPORT: f64 = 0.4;
-const MOST_ROUNDS: usize = 30;
-
-/// Places among the nodes, in increasing order.
-pub(super) type Group = Vec<usize>;
 
 /// What it takes to make a cause.
 #[derive(Clone, Copy)]
-pub(super) struct Bars {
+pub(super) struct Thresholds {
     /// The correlation below which two nodes are not linked.
     link: f64,
     /// The least effect on a child.
@@ -43,7 +39,7 @@ pub(super) struct Bars {
     pair: f64,
 }
 
-impl Bars {
+impl Thresholds {
     pub const OF_COLUMNS: Self =
         Self { link: 0.0, loading: 0.25, share_of_strongest: 0.0, orphan: 0.3, pair: RELATED };
     /// Correlations between causes are less sure, and small cross-loadings inflate them.
@@ -52,13 +48,11 @@ impl Bars {
 
     /// The groups under one draw.
     pub fn groups(self, correlations: &DMatrix<f64>, rng: &mut Stream) -> Vec<Group> {
-        self.causes_among(
-            communities(&self.graph(correlations, rng.random_range(LN_RIDGES).exp()), rng),
-            correlations,
-        )
+        let graph = self.graph(correlations, rng.random_range(LN_RIDGES).exp());
+        self.causes_among(communities(&graph, rng), correlations)
     }
 
-    /// The groups whose members are together in over half of the draws, on average over their pairs.
+    /// The groups whose members are together in over half of the draws, on average over their pairs: average linkage.
     pub fn consensus(self, by_draw: &[Vec<Group>], mean: &DMatrix<f64>) -> Vec<Group> {
         let mut together = DMatrix::<f64>::zeros(mean.nrows(), mean.nrows());
         for group in by_draw.iter().flatten() {
@@ -83,16 +77,15 @@ impl Bars {
 
     /// Draws can agree that a node has a cause, and differ on which. It goes to the one that it follows best.
     fn adopt_orphans(self, mut groups: Vec<Group>, correlations: &DMatrix<f64>) -> Vec<Group> {
-        let loadings = Factors::independent_clusters(correlations, &groups).loadings;
-        let (sizes, products) =
+        let Factors { loadings, causes, .. } = Factors::independent_clusters(correlations, &groups);
+        let (squares, products) =
             (loadings.map(|loading| loading * loading).row_sum(), correlations * &loadings);
-        for node in
-            (0..correlations.nrows()).filter(|&node| loadings.row(node).iter().all(|&loading| loading == 0.0))
-        {
-            let fits = (0..groups.len()).map(|cause| (cause, (products[(node, cause)] / sizes[cause]).abs()));
-            if let Some((cause, _)) =
-                fits.filter(|&(_, fit)| fit >= self.orphan).max_by(|a, b| a.1.total_cmp(&b.1))
-            {
+        for node in (0..correlations.nrows()).filter(|&node| causes[node].is_empty()) {
+            // The size of its least-squares loading on each cause alone.
+            let fits =
+                (0..groups.len()).map(|cause| (cause, (products[(node, cause)] / squares[cause]).abs()));
+            let best = fits.filter(|&(_, fit)| fit >= self.orphan).max_by(|a, b| a.1.total_cmp(&b.1));
+            if let Some((cause, _)) = best {
                 groups[cause].push(node);
                 groups[cause].sort_unstable();
             }
@@ -142,10 +135,10 @@ impl Bars {
         });
         loop {
             let between = Factors::independent_clusters(correlations, &groups).correlations;
-            let bar = |a: usize, b: usize| {
+            let threshold = |a: usize, b: usize| {
                 if groups[a].len().min(groups[b].len()) == 2 { TWIN_PAIRS } else { TWINS }
             };
-            let Some([a, b]) = best_pair(groups.len(), |a, b| between[(a, b)].abs() - bar(a, b)) else {
+            let Some([a, b]) = best_pair(groups.len(), |a, b| between[(a, b)].abs() - threshold(a, b)) else {
                 return groups;
             };
             merge(&mut groups, a, b);
@@ -165,36 +158,6 @@ fn merge(groups: &mut Vec<Group>, lower: usize, higher: usize) {
     let joined = groups.remove(higher);
     groups[lower].extend(joined);
     groups[lower].sort_unstable();
-}
-
-/// Moves one node at a time to the community that gains most modularity: the first phase of Blondel et al. (2008).
-fn communities(weights: &DMatrix<f64>, rng: &mut Stream) -> Vec<Group> {
-    let (count, degrees, total) =
-        (weights.nrows(), weights.column_sum(), weights.sum().max(f64::MIN_POSITIVE));
-    let (mut labels, mut sizes): (Vec<usize>, _) = ((0..count).collect(), degrees.clone());
-    let mut order = labels.clone();
-    order.shuffle(rng);
-    for _ in 0..MOST_ROUNDS {
-        let before = labels.clone();
-        for &node in &order {
-            sizes[labels[node]] -= degrees[node];
-            let mut gains = &sizes * (-degrees[node] / total);
-            labels.iter().zip(&weights.column(node)).for_each(|(&label, weight)| gains[label] += weight);
-            let (best, gain) = gains.argmax();
-            if gain > gains[labels[node]] + 1e-12 {
-                labels[node] = best;
-            }
-            sizes[labels[node]] += degrees[node];
-        }
-        if labels == before {
-            break;
-        }
-    }
-    let mut groups = vec![Vec::new(); count];
-    labels.iter().enumerate().for_each(|(node, &label)| groups[label].push(node));
-    groups.retain(|group| !group.is_empty());
-    groups.sort_unstable();
-    groups
 }
 
 /// The share of draws that have a group which overlaps this one by over half.

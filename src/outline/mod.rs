@@ -20,6 +20,7 @@
 mod associations;
 mod behaviour;
 mod causes;
+mod communities;
 mod factors;
 mod groups;
 mod scores;
@@ -38,6 +39,8 @@ use crate::unit::{Behaviour, UnitActivation};
 
 /// Each draw costs the cube of this.
 const MOST_COLUMNS: usize = 1_000;
+/// With fewer, the halves of the draws are too small to be compared.
+const FEWEST_DRAWS: usize = 8;
 
 /// A posterior's causes, in layers. Print it to see them as a tree.
 #[derive(Debug, Clone, PartialEq)]
@@ -76,7 +79,7 @@ pub struct Cause {
     pub behaviour: Option<Behaviour>,
     /// In order of their first column.
     pub children: Vec<Child>,
-    /// For each column that descends from it, by name: the root of the share of its variance that this cause
+    /// For each column that descends from it, by name: the square root of the share of its variance that this cause
     /// accounts for, negative where the column falls as the cause rises.
     #[cfg_attr(feature = "serde", serde(serialize_with = "as_map"))]
     pub effects: Vec<(String, f64)>,
@@ -144,13 +147,13 @@ impl<A: UnitActivation + Clone> Posterior<A> {
     /// # Errors
     /// If there are no draws, there are over 1,000 modelled columns, or an activation fails.
     pub fn outline(&self) -> Result<Outline> {
-        const FEWEST_DRAWS: usize = 8;
         let (schema, models) = (self.schema()?, self.models()?);
         let columns = schema.modelled_columns();
+        let count = columns.len();
         check::that(
-            columns.len() <= MOST_COLUMNS,
+            count <= MOST_COLUMNS,
             "the number of columns in an outline",
-            columns.len() as f64,
+            count as f64,
             "at most 1,000",
         )?;
         let Associations { features, by_draw, is_curved } = Associations::of(schema, &columns, &models)?;

@@ -36,16 +36,11 @@ impl Outline {
                 let features =
                     self.features.iter().find(|features| child.place == Place::Column(features.index));
                 for row in 0..rows.nrows() {
-                    let Evidence { precision, linear } = match (child.place, features) {
-                        (Place::Cause(lower), _) => Evidence::through(evidence[(row, lower)], noise),
-                        (Place::Column(column), features) => {
-                            let own =
-                                features.and_then(|features| features.of(&self.schema, rows[(row, column)]));
-                            own.map_or_else(Evidence::default, |own| Evidence {
-                                precision: noise.recip(),
-                                linear: own[0] / noise,
-                            })
-                        }
+                    let Evidence { precision, linear } = match child.place {
+                        Place::Cause(lower) => evidence[(row, lower)].through(noise),
+                        Place::Column(column) => features
+                            .and_then(|features| features.of(&self.schema, rows[(row, column)]))
+                            .map_or_else(Evidence::default, |own| Evidence::of_cell(own[0], noise)),
                     };
                     evidence[(row, at)].precision += child.effect.powi(2) * precision;
                     evidence[(row, at)].linear += child.effect * linear;
@@ -57,6 +52,11 @@ impl Outline {
 }
 
 impl Evidence {
+    /// What a standardised cell says of its input, given the variance of its noise.
+    fn of_cell(value: f64, noise: f64) -> Self {
+        Self { precision: noise.recip(), linear: value / noise }
+    }
+
     /// What it says of the cause's input, given the variance of the cause's own noise.
     fn through(self, noise: f64) -> Self {
         let loss = 1.0 + noise * self.precision;

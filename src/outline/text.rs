@@ -64,13 +64,16 @@ fn write_wrapped(
     let mut used = None;
     for item in items {
         let length = item.chars().count();
-        used = Some(match used {
-            Some(used) if used + 2 + length < LINE_WIDTH => {
-                write!(f, ", {item}").map(|()| used + 2 + length)?
+        match used {
+            Some(before) if before + 2 + length < LINE_WIDTH => {
+                write!(f, ", {item}")?;
+                used = Some(before + 2 + length);
             }
-            _ => write!(f, "{}\n{indent}{item}", if used.is_some() { "," } else { "" })
-                .map(|()| indent.chars().count() + length)?,
-        });
+            _ => {
+                write!(f, "{}\n{indent}{item}", if used.is_some() { "," } else { "" })?;
+                used = Some(indent.chars().count() + length);
+            }
+        }
     }
     Ok(())
 }

@@ -2,9 +2,12 @@
 
 use nalgebra::DMatrix;
 
-use super::factors::Factors;
-use super::groups::{Bars, Group, overlap, support};
+use super::factors::{Factors, Group};
+use super::groups::{Thresholds, overlap, support};
 use crate::math::parallel;
+
+/// Two causes count as the same if their columns overlap this much: four of five pass, and two of three do not.
+const SAME: f64 = 0.7;
 
 /// A column, which has no edges, or a cause.
 pub(super) struct Node {
@@ -29,18 +32,18 @@ pub(super) fn grow(by_draw: &[DMatrix<f64>]) -> Vec<Node> {
     let mut nodes: Vec<Node> = (0..columns)
         .map(|column| Node { columns: vec![column], edges: Vec::new(), support: 1.0, layer: 0 })
         .collect();
+    // The nodes that may yet get a cause, and each draw's correlations between them.
     let (mut roots, mut by_draw): (Vec<usize>, _) = ((0..columns).collect(), by_draw.to_vec());
+    // The first node that the last round made.
     let mut first_new = 0;
     while roots.len() > 1 {
-        let (are_columns, draws) = (nodes.len() == columns, by_draw.len() as f64);
-        let (bars, mean) = (
-            if are_columns { Bars::OF_COLUMNS } else { Bars::OF_CAUSES },
-            by_draw.iter().sum::<DMatrix<f64>>() / draws,
-        );
+        let are_columns = nodes.len() == columns;
+        let thresholds = if are_columns { Thresholds::OF_COLUMNS } else { Thresholds::OF_CAUSES };
+        let mean = by_draw.iter().sum::<DMatrix<f64>>() / by_draw.len() as f64;
         let own_groups = in_parallel(&by_draw, |draw, correlations| {
-            bars.groups(correlations, &mut parallel::stream(0, draw))
+            thresholds.groups(correlations, &mut parallel::stream(0, draw))
         });
-        let mut groups = bars.consensus(&own_groups, &mean);
+        let mut groups = thresholds.consensus(&own_groups, &mean);
         // A cause that an earlier round left alone would be the only sibling of the cause that refused it.
         let is_new = |place: &usize| roots[*place] >= first_new;
         groups.retain(|group| group.len() > 2 || group.iter().all(is_new));
@@ -70,10 +73,9 @@ pub(super) fn grow(by_draw: &[DMatrix<f64>]) -> Vec<Node> {
                 is_main: group.contains(&place),
                 effects: fits.iter().map(|fit| fit.loadings[(place, cause)]).collect(),
             };
-            let edges: Vec<Edge> = (0..roots.len())
-                .map(edge)
-                .filter(|edge| edge.effects.iter().any(|&effect| effect != 0.0))
-                .collect();
+            // Every draw is fitted with the same pattern.
+            let is_child = |&place: &usize| fits[0].causes[place].contains(&cause);
+            let edges: Vec<Edge> = (0..roots.len()).filter(is_child).map(edge).collect();
             let mut columns: Vec<usize> =
                 group.iter().flat_map(|&place| nodes[roots[place]].columns.clone()).collect();
             columns.sort_unstable();
@@ -98,9 +100,8 @@ fn in_parallel<T: Send>(
 /// Where a cause could sit in several layers, it joins the one whose causes reach about as many columns. A trait
 /// without facets then stands beside the other traits, and not beside their facets.
 fn match_layers_by_size(nodes: &mut [Node]) {
-    let (depth, ln_size) = (nodes.iter().map(|node| node.layer).max().unwrap_or(0), |node: &Node| {
-        (node.columns.len() as f64).ln()
-    });
+    let depth = nodes.iter().map(|node| node.layer).max().unwrap_or(0);
+    let ln_size = |node: &Node| (node.columns.len() as f64).ln();
     for _ in 0..depth {
         let median = |layer: usize| {
             let mut sizes: Vec<f64> = nodes.iter().filter(|node| node.layer == layer).map(ln_size).collect();
@@ -129,14 +130,13 @@ fn match_layers_by_size(nodes: &mut [Node]) {
 
 /// The share of the causes in either tree that have a near twin in the other, each counted by its children.
 pub(super) fn agreement(trees: [&[Node]; 2]) -> f64 {
-    const SAME: f64 = 0.7;
     let (mut matched, mut all) = (0, 0);
     for (own, other) in [(trees[0], trees[1]), (trees[1], trees[0])] {
-        for node in own {
-            let is_matched =
-                || other.iter().any(|twin| twin.layer > 0 && overlap(&twin.columns, &node.columns) >= SAME);
+        for node in own.iter().filter(|node| node.layer > 0) {
             all += node.edges.len();
-            matched += if node.layer > 0 && is_matched() { node.edges.len() } else { 0 };
+            if other.iter().any(|twin| twin.layer > 0 && overlap(&twin.columns, &node.columns) >= SAME) {
+                matched += node.edges.len();
+            }
         }
     }
     if all == 0 { 1.0 } else { matched as f64 / all as f64 }

@@ -1,10 +1,11 @@
 //! How odd each observed cell is, given the rest of its row.
 
+use nalgebra::DMatrix;
 use rand::Rng;
 
 use super::Query;
 use super::impute::Prediction;
-use super::inference::{Pace, Row};
+use super::inference::{Pace, Predictive, Row};
 use crate::data::{Censoring, Rows, Schema};
 use crate::error::Result;
 
@@ -13,6 +14,7 @@ use crate::error::Result;
 const MOST_FOLDS: usize = 17;
 /// A cell this far in its tail would make the rest of its row look odd too, so they are judged again without it.
 const ABSURD: f64 = 1e-9;
+/// Each costs its row another round of imputations.
 const MOST_ABSURD_CELLS: usize = 3;
 
 /// One observed cell, judged by the rest of its row.
@@ -71,7 +73,7 @@ impl Query<'_> {
         let schema = self.checked()?.0;
         let mut rest = (*rows.conform(schema)?).clone();
         let censoring = Censoring::of_rows(schema, &rest, rows)?;
-        let judged = |values: &nalgebra::DMatrix<f64>, row: usize| -> Vec<usize> {
+        let judged = |values: &DMatrix<f64>, row: usize| -> Vec<usize> {
             (0..values.ncols())
                 .filter(|&column| {
                     !values[(row, column)].is_nan() && !schema.columns()[column].kind().is_input()
@@ -80,21 +82,18 @@ impl Query<'_> {
         };
         let folds = (0..rest.nrows()).map(|row| judged(&rest, row).len().min(MOST_FOLDS)).sum();
         let mut pace = Pace::new(self, folds, rng.next_u64())?;
-        let (mut found, mut pending) =
-            (vec![Vec::<CellAnomaly>::new(); rest.nrows()], (0..rest.nrows()).collect::<Vec<_>>());
+        let mut found = vec![Vec::<CellAnomaly>::new(); rest.nrows()];
+        let mut pending: Vec<usize> = (0..rest.nrows()).collect();
         for _ in 0..=MOST_ABSURD_CELLS {
             let columns: Vec<Vec<usize>> = pending.iter().map(|&row| judged(&rest, row)).collect();
+            // Absurd cells have left `rest`, and keep the judgement that they had.
             pending.iter().for_each(|&row| found[row].retain(|cell| rest[(row, cell.column)].is_nan()));
-            let mut owners = pending
-                .iter()
-                .zip(&columns)
-                .flat_map(|(&row, columns)| std::iter::repeat_n(row, columns.len().min(MOST_FOLDS)));
             let folds = pending
                 .iter()
                 .zip(&columns)
                 .flat_map(|(&row, columns)| folds_of(Row::of(schema, &rest, &censoring, row), columns));
             pace.answer(&Prediction(schema), folds, |fold, tally| {
-                let row = owners.next().unwrap_or_default();
+                let row = fold.index;
                 let cells = fold.targets.iter().zip(tally.predictives(schema, fold));
                 found[row].extend(
                     cells.map(|(target, cell)| judge(schema, row, target.column, target.value, &cell)),
@@ -107,7 +106,10 @@ impl Query<'_> {
                         && !schema.columns()[cell.column].sets_aside(cell.value)
                 });
                 let absurd = oddest(in_use).filter(|cell| cell.tail_probability < ABSURD);
-                absurd.inspect(|cell| rest[(row, cell.column)] = f64::NAN).is_some()
+                if let Some(cell) = absurd {
+                    rest[(row, cell.column)] = f64::NAN;
+                }
+                absurd.is_some()
             });
         }
         found.iter_mut().for_each(|cells| cells.sort_by_key(|cell| cell.column));
@@ -120,13 +122,7 @@ fn folds_of(row: Row, columns: &[usize]) -> impl Iterator<Item = Row> {
         .map(move |fold| row.hiding(columns[fold..].iter().copied().step_by(MOST_FOLDS)))
 }
 
-fn judge(
-    schema: &Schema,
-    row: usize,
-    column: usize,
-    value: f64,
-    cell: &super::inference::Predictive<'_>,
-) -> CellAnomaly {
+fn judge(schema: &Schema, row: usize, column: usize, value: f64, cell: &Predictive<'_>) -> CellAnomaly {
     let own = &schema.columns()[column];
     let tail_probability = if own.holds(value) { cell.tail_probability(value) } else { 0.0 };
     let distance = if own.sets_aside(value) { f64::INFINITY } else { cell.distance(value) };

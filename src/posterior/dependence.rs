@@ -1,20 +1,28 @@
 //! Which columns depend on each other, and how strongly.
 
-use faer::MatRef;
+use faer::{Mat, MatRef};
 use nalgebra::DMatrix;
 use rand::Rng;
 
 use super::query::check_size;
-use super::{Draw, Query};
+use super::{Draw, Model, Query};
+use crate::data::Schema;
 use crate::error::{Result, check};
 use crate::math::components::product;
-use crate::math::parallel;
 use crate::math::slices::mean_and_variance;
-use crate::net::{outputs_of, simulate};
+use crate::net::simulate;
 
-/// Rows simulated over all draws, and at least from each.
+/// Rows simulated over all draws, and at least from each. They add up to 0.011 to a correlation's standard error.
 const SIMULATED_ROWS: usize = 8_192;
 const FEWEST_ROWS: usize = 256;
+
+/// One number that describes a column.
+#[derive(Clone, Copy)]
+struct Variable {
+    /// That of its column among those asked for.
+    place: usize,
+    source: Source,
+}
 
 /// A visible unit's state, or whether a category without units has one level.
 #[derive(Clone, Copy)]
@@ -43,100 +51,91 @@ impl Query<'_> {
     /// If there are no draws or no such column, the answer would pass 2³¹ cells, or an activation fails.
     pub fn dependence<R: Rng + ?Sized>(&self, columns: &[usize], rng: &mut R) -> Result<Dependence> {
         let (schema, draws) = self.checked()?;
-        columns
-            .iter()
-            .try_for_each(|&column| check::index("column", column, schema.columns().len()).map(drop))?;
-        let factors: Vec<usize> = schema.modelled_factors().collect();
-        let sources = |(place, &column): (usize, &usize)| {
-            let levels = if factors.contains(&column) { schema.terms_of(column).len() } else { 0 };
-            let sources = schema
-                .units_of(column)
-                .map(Source::Unit)
-                .chain((0..levels).map(move |level| Source::Level { column, level }));
-            sources.map(move |source| (place, source))
-        };
-        // Each has the place of its column among those asked for.
-        let units: Vec<(usize, Source)> = columns.iter().enumerate().flat_map(sources).collect();
-        let is_modelled = |place: usize| !schema.columns()[columns[place]].kind().is_input();
-        check_size("the number of columns", units.len(), 4 * units.len())?;
+        let mut variables = Vec::new();
+        for (place, &column) in columns.iter().enumerate() {
+            check::index("column", column, schema.columns().len())?;
+            variables.extend(sources(schema, column).map(|source| Variable { place, source }));
+        }
+        let size = variables.len().max(columns.len());
+        check_size("the number of columns", size, 4 * size)?;
 
         let mut shared_ancestor = DMatrix::zeros(columns.len(), columns.len());
-        let mut of_units = DMatrix::zeros(units.len(), units.len());
+        let mut sums = DMatrix::zeros(variables.len(), variables.len());
+        let rows = (SIMULATED_ROWS / draws.len()).max(FEWEST_ROWS);
         for draw in &draws {
-            let by_unit = roots(draw);
-            let mut by_column = vec![vec![0; by_unit[0].len()]; columns.len()];
-            for (own, &column) in by_column.iter_mut().zip(columns) {
-                schema.units_of(column).for_each(|unit| unite(own, &by_unit[unit]));
-            }
-            let share = |a: usize, b: usize| {
-                a == b
-                    || (!factors.is_empty() && is_modelled(a) && is_modelled(b))
-                    || by_column[a].iter().zip(&by_column[b]).any(|(a, b)| a & b != 0)
-            };
-            shared_ancestor += DMatrix::from_fn(columns.len(), columns.len(), |a, b| f64::from(share(a, b)));
-
-            let rows = (SIMULATED_ROWS / draws.len()).max(FEWEST_ROWS);
-            let inputs =
-                self.standard_inputs(draw, units.iter().map(|&(_, unit)| unit), rows, rng.next_u64())?;
-            let inputs = MatRef::from_column_major_slice(&inputs, rows, units.len());
-            let products = product(inputs.transpose(), inputs);
-            of_units += DMatrix::from_fn(units.len(), units.len(), |a, b| {
-                if share(units[a].0, units[b].0) { products[(a, b)] } else { 0.0 }
+            let are_related = relatives(schema, draw, columns);
+            shared_ancestor += are_related.map(f64::from);
+            let correlations = correlations(self.model(draw)?, &variables, rows, rng.next_u64())?;
+            // Unrelated columns are independent, and need no Monte Carlo error.
+            sums += DMatrix::from_fn(variables.len(), variables.len(), |a, b| {
+                if are_related[(variables[a].place, variables[b].place)] { correlations[(a, b)] } else { 0.0 }
             });
         }
 
-        let mut correlation = DMatrix::<f64>::identity(columns.len(), columns.len());
-        for (a, &(first, _)) in units.iter().enumerate() {
-            for (b, &(second, _)) in units.iter().enumerate() {
-                let value = of_units[(a.min(b), a.max(b))] / draws.len() as f64;
-                if value.abs() > correlation[(first, second)].abs() {
-                    correlation[(first, second)] = value;
+        let mut correlation =
+            DMatrix::from_fn(columns.len(), columns.len(), |a, b| f64::from(columns[a] == columns[b]));
+        for (a, first) in variables.iter().enumerate() {
+            for (b, second) in variables.iter().enumerate() {
+                let value = sums[(a.min(b), a.max(b))] / draws.len() as f64;
+                let largest = &mut correlation[(first.place, second.place)];
+                if value.abs() > largest.abs() {
+                    *largest = value;
                 }
             }
         }
         Ok(Dependence { shared_ancestor: shared_ancestor / draws.len() as f64, correlation })
     }
+}
 
-    /// Simulated inputs of these visible units, centred and scaled so that their products are the states' correlations.
-    fn standard_inputs(
-        &self,
-        draw: &Draw,
-        sources: impl Iterator<Item = Source>,
-        rows: usize,
-        seed: u64,
-    ) -> Result<Vec<f64>> {
-        let states = simulate(&draw.layers, 1, self.activations, rows, seed)?;
-        let outputs = outputs_of(
-            self.activations,
-            1,
-            draw.layers.get(1).map_or(&[], Vec::as_slice),
-            states.get(1).map_or(&[], Vec::as_slice),
-            rows,
-        )?;
-        let (mut all, mut inputs) = (Vec::new(), vec![0.0; rows]);
-        let model = self.model(draw)?;
-        let levels = model.draw_levels(rows, &mut parallel::stream(seed, 1));
-        for source in sources {
-            let noise = match source {
-                Source::Unit(index) => {
-                    draw.layers[0][index].inputs(&outputs, rows, 0, &mut inputs);
-                    model.add_effects(&levels, index, &mut inputs);
-                    draw.layers[0][index].precision.recip()
+fn sources(schema: &Schema, column: usize) -> impl Iterator<Item = Source> {
+    let is_factor = schema.modelled_factors().any(|factor| factor == column);
+    let levels = if is_factor { schema.terms_of(column).len() } else { 0 };
+    schema
+        .units_of(column)
+        .map(Source::Unit)
+        .chain((0..levels).map(move |level| Source::Level { column, level }))
+}
+
+/// Under one draw, but for the diagonal. The visible units' noise is not simulated, and only adds to their variances.
+fn correlations(model: Model<'_>, variables: &[Variable], rows: usize, seed: u64) -> Result<Mat<f64>> {
+    let hidden = simulate(model.layers, 1, model.activations, rows, seed)?;
+    let (levels, mut scaled) = (model.draw_levels(rows, seed), vec![0.0; rows * variables.len()]);
+    for (variable, values) in variables.iter().zip(scaled.chunks_mut(rows)) {
+        let noise_variance = match variable.source {
+            Source::Unit(index) => {
+                model.layers[0][index].inputs(&hidden.outputs[1], rows, 0, values);
+                model.add_effects(&levels, index, values);
+                model.layers[0][index].precision.recip()
+            }
+            Source::Level { column, level } => {
+                for (value, &own) in values.iter_mut().zip(&levels[column]) {
+                    *value = f64::from(usize::from(own) == level);
                 }
-                Source::Level { column, level } => {
-                    inputs
-                        .iter_mut()
-                        .zip(&levels[column])
-                        .for_each(|(input, &own)| *input = f64::from(own == level));
-                    f64::MIN_POSITIVE
-                }
-            };
-            let (mean, variance) = mean_and_variance(&inputs);
-            let scale = (rows as f64 * (variance + noise)).sqrt().recip();
-            all.extend(inputs.iter().map(|input| (input - mean) * scale));
-        }
-        Ok(all)
+                f64::MIN_POSITIVE
+            }
+        };
+        let (mean, variance) = mean_and_variance(values);
+        let scale = (rows as f64 * (variance + noise_variance)).sqrt().recip();
+        values.iter_mut().for_each(|value| *value = (*value - mean) * scale);
     }
+    let scaled = MatRef::from_column_major_slice(&scaled, rows, variables.len());
+    Ok(product(scaled.transpose(), scaled))
+}
+
+/// For each pair of these columns, whether they share an ancestor.
+fn relatives(schema: &Schema, draw: &Draw, columns: &[usize]) -> DMatrix<bool> {
+    let by_unit = roots(draw);
+    let mut by_column = vec![vec![0; by_unit[0].len()]; columns.len()];
+    for (own, &column) in by_column.iter_mut().zip(columns) {
+        schema.units_of(column).for_each(|unit| unite(own, &by_unit[unit]));
+    }
+    let has_factor = schema.modelled_factors().next().is_some();
+    let is_modelled = |place: usize| !schema.columns()[columns[place]].kind().is_input();
+    DMatrix::from_fn(columns.len(), columns.len(), |a, b| {
+        columns[a] == columns[b]
+            || (has_factor && is_modelled(a) && is_modelled(b))
+            || by_column[a].iter().zip(&by_column[b]).any(|(a, b)| a & b != 0)
+    })
 }
 
 /// For each visible unit, a bit for each of its ancestors that has no parents. Two units share an

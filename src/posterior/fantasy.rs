@@ -8,10 +8,9 @@ use super::complete::MOST_TRIES;
 use super::inference::Model;
 use super::query::check_size;
 use super::{Draw, Query};
-use crate::data::{Coding, Schema};
+use crate::data::Schema;
 use crate::error::{Error, Result};
 use crate::math::parallel;
-use crate::net::simulate;
 
 /// Under a rule, rows are drawn at least this many at a time.
 const FEWEST_CANDIDATES: usize = 64;
@@ -69,13 +68,13 @@ impl Query<'_> {
 
     /// Rows that fail the rule are drawn again, which conditions on it exactly.
     fn draw_rows(&self, model: Model<'_>, count: usize, seed: u64) -> Result<DMatrix<f64>> {
-        let Some(rule) = self.rule else { return simulate_rows(model, count, seed) };
+        let Some(rule) = self.rule else { return Ok(model.simulate(count, seed)?.cells) };
         let (columns, mut seeds) = (model.schema.columns().len(), parallel::stream(seed, 0));
         let (mut kept, mut failures) = (Vec::with_capacity(count * columns), 0);
         while kept.len() < count * columns {
             let wanted = count - kept.len() / columns;
             let candidates =
-                simulate_rows(model, wanted.max(FEWEST_CANDIDATES), seeds.next_u64())?.transpose();
+                model.simulate(wanted.max(FEWEST_CANDIDATES), seeds.next_u64())?.cells.transpose();
             for row in candidates.as_slice().chunks(columns) {
                 failures = if rule(row) { 0 } else { failures + 1 };
                 if failures == 0 {
@@ -87,30 +86,4 @@ impl Query<'_> {
         }
         Ok(DMatrix::from_row_slice(count, columns, &kept[..count * columns]))
     }
-}
-
-/// About `count` rows, as many from each model.
-pub(crate) fn pooled_rows(models: &[Model<'_>], count: usize) -> Result<DMatrix<f64>> {
-    let each = count.div_ceil(models.len());
-    let parts = parallel::try_map(models.iter().enumerate(), usize::MAX, |(seed, &model)| {
-        simulate_rows(model, each, seed as u64)
-    })?;
-    Ok(DMatrix::from_fn(each * parts.len(), parts[0].ncols(), |row, column| {
-        parts[row / each][(row % each, column)]
-    }))
-}
-
-/// Declared inputs have no effect in them.
-pub(crate) fn simulate_rows(model: Model<'_>, rows: usize, seed: u64) -> Result<DMatrix<f64>> {
-    let (schema, mut rng) = (model.schema, parallel::stream(seed, 1));
-    let mut states = simulate(model.layers, 0, model.activations, rows, seed)?.swap_remove(0);
-    let levels = model.draw_levels(rows, &mut rng);
-    states
-        .chunks_mut(rows.max(1))
-        .enumerate()
-        .for_each(|(unit, states)| model.add_effects(&levels, unit, states));
-    Ok(DMatrix::from_fn(rows, schema.columns().len(), |row, column| match &schema.columns()[column].coding {
-        Coding::Factor(factor) => factor.levels[levels[column][row]],
-        coding => coding.value(|own| states[(schema.units_of(column).start + own) * rows + row]),
-    }))
 }

@@ -7,8 +7,8 @@ use nalgebra::DMatrix;
 use super::inference::{Predictive, likeliest, relative_error};
 use crate::data::{Censoring, Coding, Schema, Table};
 
-/// A cell's summary is its mean, the ends of its interval, its error and its standard deviation, and then the probability of each level.
-const SUMMARY_HEAD: usize = 5;
+/// A cell's summary is so many [`Figures`], and then the probability of each level.
+const FIGURES: usize = 5;
 
 /// The predictive distribution of every missing cell of some rows, in the caller's units.
 #[derive(Debug, Clone, PartialEq)]
@@ -40,9 +40,9 @@ pub struct FilledCell<'a> {
     pub lower: f64,
     /// The upper end.
     pub upper: f64,
-    /// The predictive standard deviation, or for a categorical column the root of the probability that two draws differ.
+    /// The predictive standard deviation, or for a categorical column the square root of the probability that two draws differ.
     pub sd: f64,
-    /// The Monte Carlo standard error of the mean, or for a categorical column the root of the summed squared
+    /// The Monte Carlo standard error of the mean, or for a categorical column the square root of the summed squared
     /// errors of its probabilities. It includes what the choice of draws adds.
     pub error: f64,
     /// The probability of each of the column's [levels](crate::data::Column::levels), if it has any.
@@ -54,8 +54,8 @@ impl Imputation {
     pub(super) fn of(schema: &Schema, given: Arc<DMatrix<f64>>, censoring: Censoring, coverage: f64) -> Self {
         let mut starts = vec![0];
         for row in 0..given.nrows() {
-            let lengths = missing_columns(&given, row)
-                .map(|column| SUMMARY_HEAD + schema.columns()[column].levels().len());
+            let lengths =
+                missing_columns(&given, row).map(|column| FIGURES + schema.columns()[column].levels().len());
             starts.push(starts[row] + lengths.sum::<usize>());
         }
         Self {
@@ -69,7 +69,10 @@ impl Imputation {
     }
 
     pub(super) fn push<'a>(&mut self, cells: impl Iterator<Item = Predictive<'a>>) {
-        cells.for_each(|cell| self.summaries.extend(summary(&cell, self.coverage)));
+        for cell in cells {
+            self.summaries.extend(Figures::of(&cell, self.coverage).to_array());
+            self.summaries.extend(cell.probabilities());
+        }
     }
 
     /// The Monte Carlo error over the predictive standard deviation, as a root mean square over a row's missing cells.
@@ -88,22 +91,15 @@ impl Imputation {
         let weight = (old_error / old_error.hypot(new_error).max(f64::MIN_POSITIVE)).powi(2);
         let mut rest = &mut self.summaries[self.starts[row]..];
         for (cell, column) in cells.iter().zip(missing_columns(&self.given, row)) {
-            let (new, column): (Vec<f64>, _) =
-                (summary(cell, self.coverage).collect(), &self.schema.columns()[column]);
-            let (own, later) = rest.split_at_mut(new.len());
-            let [mean, lower, upper, error, sd] = std::array::from_fn(|at| own[at]);
-            own.iter_mut().zip(&new).for_each(|(own, new)| *own += weight * (new - *own));
-            // The ends stay values that the column can hold.
-            own[1..3].copy_from_slice(&if weight < 0.5 { [lower, upper] } else { [new[1], new[2]] });
-            own[3] = ((1.0 - weight) * error).hypot(weight * new[3]);
-            if column.is_unordered() {
-                let level = likeliest(column.levels(), &own[SUMMARY_HEAD..]);
-                own[..3].fill(level);
-            } else {
-                own[4] = ((1.0 - weight) * (sd * sd + weight * (new[0] - mean).powi(2))
-                    + weight * new[4].powi(2))
-                .sqrt();
+            let column = &self.schema.columns()[column];
+            let (own, later) = rest.split_at_mut(FIGURES + column.levels().len());
+            let (figures, probabilities) = own.split_at_mut(FIGURES);
+            for (own, new) in probabilities.iter_mut().zip(cell.probabilities()) {
+                *own += weight * (new - *own);
             }
+            let level = column.is_unordered().then(|| likeliest(column.levels(), probabilities));
+            let blend = Figures::read(figures).blend(Figures::of(cell, self.coverage), weight, level);
+            figures.copy_from_slice(&blend.to_array());
             rest = later;
         }
     }
@@ -155,24 +151,15 @@ impl Imputation {
         let mut rest = &self.summaries[self.starts[row]..];
         missing_columns(&self.given, row).map(move |column| {
             let coding = &self.schema.columns()[column].coding;
-            let (summary, later) = rest.split_at(SUMMARY_HEAD + coding.levels().len());
+            let (summary, later) = rest.split_at(FIGURES + coding.levels().len());
             rest = later;
-            let (mean, probabilities) = (summary[0], &summary[SUMMARY_HEAD..]);
+            let (Figures { mean, lower, upper, error, sd }, probabilities) =
+                (Figures::read(summary), &summary[FIGURES..]);
             let value = match coding {
                 Coding::Measure(measure) => measure.round(mean),
                 _ => likeliest(coding.levels(), probabilities),
             };
-            FilledCell {
-                row,
-                column,
-                value,
-                mean,
-                lower: summary[1],
-                upper: summary[2],
-                error: summary[3],
-                sd: summary[4],
-                probabilities,
-            }
+            FilledCell { row, column, value, mean, lower, upper, error, sd, probabilities }
         })
     }
 
@@ -183,9 +170,44 @@ impl Imputation {
     }
 }
 
-fn summary<'a>(cell: &'a Predictive<'_>, coverage: f64) -> impl Iterator<Item = f64> + 'a {
-    let [lower, upper] = cell.interval(coverage);
-    [cell.mean(), lower, upper, cell.error(), cell.variance().sqrt()].into_iter().chain(cell.probabilities())
+/// See [`FilledCell`].
+#[derive(Clone, Copy)]
+struct Figures {
+    mean: f64,
+    lower: f64,
+    upper: f64,
+    error: f64,
+    sd: f64,
+}
+
+impl Figures {
+    fn of(cell: &Predictive<'_>, coverage: f64) -> Self {
+        let [lower, upper] = cell.interval(coverage);
+        Self { mean: cell.mean(), lower, upper, error: cell.error(), sd: cell.variance().sqrt() }
+    }
+
+    fn read(summary: &[f64]) -> Self {
+        let [mean, lower, upper, error, sd] = std::array::from_fn(|at| summary[at]);
+        Self { mean, lower, upper, error, sd }
+    }
+
+    fn to_array(self) -> [f64; FIGURES] {
+        [self.mean, self.lower, self.upper, self.error, self.sd]
+    }
+
+    /// Those of a mixture that gives `new` this weight. For a category, `level` is the mixture's likeliest.
+    fn blend(self, new: Self, weight: f64, level: Option<f64>) -> Self {
+        let mix = |old: f64, new: f64| old + weight * (new - old);
+        let error = ((1.0 - weight) * self.error).hypot(weight * new.error);
+        if let Some(level) = level {
+            return Self { mean: level, lower: level, upper: level, error, sd: mix(self.sd, new.sd) };
+        }
+        let between = weight * (1.0 - weight) * (new.mean - self.mean).powi(2);
+        let sd = (mix(self.sd.powi(2), new.sd.powi(2)) + between).sqrt();
+        // The ends stay values that the column can hold.
+        let Self { lower, upper, .. } = if weight < 0.5 { self } else { new };
+        Self { mean: mix(self.mean, new.mean), lower, upper, error, sd }
+    }
 }
 
 pub(super) fn incomplete_rows(rows: &DMatrix<f64>) -> Vec<usize> {

@@ -15,6 +15,7 @@ mod refine;
 mod representative;
 #[cfg(feature = "serde")]
 mod saved;
+mod simulation;
 mod skill;
 mod training;
 
@@ -27,7 +28,6 @@ pub use anomalies::{Anomalies, CellAnomaly};
 pub use density::Estimate;
 pub use dependence::Dependence;
 pub(crate) use draw::Draw;
-pub(crate) use fantasy::{pooled_rows, simulate_rows};
 pub use imputation::{FilledCell, Imputation};
 pub(crate) use inference::Model;
 pub use query::Query;
@@ -35,11 +35,12 @@ pub(crate) use query::check_coverage;
 pub use representative::Representative;
 #[cfg(feature = "checkpoint")]
 pub(crate) use saved::DrawForm;
+pub(crate) use simulation::pooled_rows;
 pub use skill::Skill;
 pub(crate) use training::TrainingFills;
 
 use crate::data::{Rows, Schema};
-use crate::error::{Compared, Error, Result};
+use crate::error::{Compared, Error, Result, check};
 use crate::net::{DeepBeliefNet, Network, Recipe};
 use crate::prior::StructurePrior;
 use crate::unit::{Activation, ActivationList, UnitActivation};
@@ -72,7 +73,7 @@ use crate::unit::{Activation, ActivationList, UnitActivation};
 /// ```
 #[derive(Debug, Clone)]
 pub struct Posterior<A = Activation> {
-    /// `None` until the first draw.
+    /// `None` exactly if there are no draws.
     pub(crate) schema: Option<Arc<Schema>>,
     pub(crate) activations: ActivationList<A>,
     pub(crate) draws: Vec<Arc<Draw>>,
@@ -98,7 +99,7 @@ impl<A: UnitActivation + Clone> Posterior<A> {
     /// If its columns or activations differ from those of the draws already kept, or it is tempered.
     pub fn keep<P: StructurePrior>(&mut self, net: &DeepBeliefNet<P, A>) -> Result<()> {
         let power = net.inverse_temperature();
-        crate::error::check::that(power == 1.0, "the inverse temperature of a kept net", power, "1")?;
+        check::that(power == 1.0, "the inverse temperature of a kept net", power, "1")?;
         self.adopt(&net.data().schema, net.activation_list())?;
         self.recipe.get_or_insert_with(|| Recipe::of(net));
         self.draws.push(Arc::new(Draw::of(net, self.draws.len())));
@@ -116,6 +117,12 @@ impl<A: UnitActivation + Clone> Posterior<A> {
             self.draws.extend_from_slice(&other.draws);
         }
         Ok(())
+    }
+
+    /// The draws at these places.
+    pub(crate) fn select(&self, places: impl Iterator<Item = usize>) -> Self {
+        let draws: Vec<Arc<Draw>> = places.map(|place| self.draws[place].clone()).collect();
+        if draws.is_empty() { Self::new() } else { Self { draws, ..self.clone() } }
     }
 
     fn adopt(&mut self, schema: &Arc<Schema>, activations: &ActivationList<A>) -> Result<()> {

@@ -6,7 +6,7 @@ use rand::Rng;
 use super::inference::{Effort, Model, Particles, Row};
 use super::query::check_size;
 use super::{Draw, Posterior};
-use crate::data::{Censoring, Coding, Rows};
+use crate::data::{Censoring, Coding, Column, Rows};
 use crate::error::{Error, Result};
 use crate::math::lanes::{LANES, Lanes};
 use crate::math::slices::{mean, mean_and_variance};
@@ -58,15 +58,9 @@ impl<'a, A: UnitActivation + Clone> Representative<'a, A> {
     /// How each hidden unit behaves on the training rows.
     pub fn behaviours(&self) -> Vec<Behaviour> {
         let behaviour = |(place, unit): (usize, Unit)| {
-            let activation = self
-                .posterior
-                .activations
-                .entry(unit.layer, self.draw.layers[unit.layer][unit.index].activation);
-            Behaviour::of(
-                activation,
-                &self.exemplar_states(place),
-                self.draw.layers[unit.layer][unit.index].precision,
-            )
+            let own = &self.draw.layers[unit.layer][unit.index];
+            let activation = self.posterior.activations.entry(unit.layer, own.activation);
+            Behaviour::of(activation, &self.exemplar_states(place), own.precision)
         };
         self.units().into_iter().enumerate().map(behaviour).collect()
     }
@@ -81,32 +75,18 @@ impl<'a, A: UnitActivation + Clone> Representative<'a, A> {
     pub fn features(&self) -> Result<DMatrix<f64>> {
         let (model, units) = (self.model()?, self.units());
         let mut base = RowBlock::default();
-        self.draw.load_exemplars(
-            |lane| lane * self.draw.exemplar_count() / LANES,
-            usize::MAX,
-            model.activations,
-            &mut base,
-        );
-        let features = parallel::try_map(
-            units.iter().enumerate(),
-            units.len() * self.draw.nanoseconds_per_pass(),
-            |(place, &unit)| {
-                let (center, variance) = mean_and_variance(&self.exemplar_states(place));
-                let (low, high) = (
-                    response(model, &base, unit, center - variance.sqrt())?,
-                    response(model, &base, unit, center + variance.sqrt())?,
-                );
-                let change = |((low, high), column): ((Lanes, Lanes), &crate::data::Column)| {
-                    let is_unordered = matches!(column.coding, Coding::Unordered { .. });
-                    mean(&std::array::from_fn::<_, LANES, _>(|lane| {
-                        if is_unordered { f64::from(high[lane] != low[lane]) } else { high[lane] - low[lane] }
-                    }))
-                };
-                Ok::<Vec<f64>, Error>(
-                    low.into_iter().zip(high).zip(model.schema.columns()).map(change).collect(),
-                )
-            },
-        )?;
+        let spread_out = |lane| lane * self.draw.exemplar_count() / LANES;
+        self.draw.load_exemplars(spread_out, usize::MAX, model.activations, &mut base);
+        let cost = units.len() * self.draw.nanoseconds_per_pass();
+        let features = parallel::try_map(units.iter().enumerate(), cost, |(place, &unit)| {
+            let (center, variance) = mean_and_variance(&self.exemplar_states(place));
+            let low = response(model, &base, unit, center - variance.sqrt())?;
+            let high = response(model, &base, unit, center + variance.sqrt())?;
+            let columns = model.schema.columns().iter().enumerate();
+            Ok::<Vec<f64>, Error>(
+                columns.map(|(at, column)| mean_change(column, &low[at], &high[at])).collect(),
+            )
+        })?;
         Ok(DMatrix::from_fn(units.len(), model.schema.columns().len(), |unit, column| features[unit][column]))
     }
 
@@ -124,24 +104,19 @@ impl<'a, A: UnitActivation + Clone> Representative<'a, A> {
         let mut activations = vec![0.0; given.nrows() * hidden];
         let cost = given.nrows().saturating_mul(TRANSFORM_EFFORT.passes * self.draw.nanoseconds_per_pass());
         parallel::try_each(activations.chunks_mut(hidden.max(1)).enumerate(), cost, |(row, activations)| {
-            Particles::with(
-                model,
-                &[&Row::of(model.schema, &given, &censoring, row)],
-                LANES,
-                parallel::stream(seed, row),
-                |particles| {
-                    let mut readouts = 0.0;
-                    particles
-                        .sample(self.draw, TRANSFORM_EFFORT, |particles| {
-                            readouts += 1.0;
-                            let outputs = particles.own.block.outputs.iter().flatten();
-                            activations.iter_mut().zip(outputs).for_each(|(running, outputs)| {
-                                *running += (mean(&outputs[..]) - *running) / readouts
-                            });
-                        })
-                        .map_err(|error| error.with_row(|_| row))
-                },
-            )
+            let (asked, mut readouts) = (Row::of(model.schema, &given, &censoring, row), 0.0);
+            let add_to_means = |particles: &mut Particles<'_>| {
+                readouts += 1.0;
+                for (running, outputs) in
+                    activations.iter_mut().zip(particles.own.block.outputs.iter().flatten())
+                {
+                    *running += (mean(&outputs[..]) - *running) / readouts;
+                }
+            };
+            let sample =
+                |particles: &mut Particles<'_>| particles.sample(self.draw, TRANSFORM_EFFORT, add_to_means);
+            Particles::with(model, &[&asked], LANES, parallel::stream(seed, row), sample)
+                .map_err(|error| error.with_row(|_| row))
         })?;
         Ok(DMatrix::from_row_slice(given.nrows(), hidden, &activations))
     }
@@ -159,6 +134,14 @@ impl<'a, A: UnitActivation + Clone> Representative<'a, A> {
     }
 }
 
+/// For a category, the share of the lanes whose level changes.
+fn mean_change(column: &Column, low: &Lanes, high: &Lanes) -> f64 {
+    let change = |lane: usize| {
+        if column.is_unordered() { f64::from(high[lane] != low[lane]) } else { high[lane] - low[lane] }
+    };
+    mean(&std::array::from_fn::<_, LANES, _>(change))
+}
+
 /// Each column's central value in the rows of `base`, once `unit` is set to `state` and its descendants have followed.
 fn response(model: Model<'_>, base: &RowBlock, unit: Unit, state: f64) -> Result<Vec<Lanes>> {
     let (layers, mut block) = (model.layers, base.clone());
@@ -174,7 +157,7 @@ fn response(model: Model<'_>, base: &RowBlock, unit: Unit, state: f64) -> Result
     }
     block.check().map_err(|error| error.with_row(|_| None))?;
     let inputs: Vec<Lanes> = layers[0].iter().map(|unit| unit.block_inputs(&block.outputs[1])).collect();
-    let central = |(index, column): (usize, &crate::data::Column)| {
+    let central = |(index, column): (usize, &Column)| {
         let first = model.schema.units_of(index).start;
         Lanes(std::array::from_fn(|lane| match &column.coding {
             Coding::Measure(measure) => measure.unrounded(inputs[first][lane]),

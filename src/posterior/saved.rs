@@ -43,11 +43,7 @@ impl DrawForm<'_> {
             prepared: Default::default(),
         };
         check_effects(&draw.effects, schema)?;
-        check_layers(
-            &draw.layers.iter().map(Vec::as_slice).collect::<Vec<_>>(),
-            (f64::MIN_POSITIVE, f64::MAX),
-            choices,
-        )?;
+        check_layers(&draw.layers, (f64::MIN_POSITIVE, f64::MAX), choices)?;
         let visible = check::length("visible units", draw.width(0), schema.visible_units())?;
 
         let count = draw.exemplar_count().max(1);

@@ -17,7 +17,7 @@ pub struct Skill {
     pub error: f64,
     /// The same for the mean or commonest label of the observed cells.
     pub plain_error: f64,
-    /// 1 less the root of the ratio of the squared errors, or of the shares: 0 for no gain, and 1 for no error.
+    /// 1 less the square root of the ratio of the squared errors, or of the shares: 0 for no gain, and 1 for no error.
     pub skill: f64,
 }
 

@@ -53,31 +53,7 @@ impl TrainingFills {
         };
         let (seed, firsts) = (rng.next_u64(), (0..data.rows()).step_by(LANES));
         let blocks = parallel::map(firsts, 10 * data.values().len(), |first| {
-            let (indices, mut sums, mut states) =
-                (first..data.rows().min(first + LANES), Vec::new(), Vec::new());
-            if indices.clone().any(|row| missing_columns(data.values(), row).next().is_some()) {
-                let rows: Vec<Row> =
-                    indices.map(|row| Row::of(model.schema, data.values(), &data.censoring, row)).collect();
-                let mut readouts: Vec<Readout> =
-                    rows.iter().map(|row| Readout::of(model.schema, row)).collect();
-                Particles::with(
-                    model,
-                    &rows.iter().collect::<Vec<_>>(),
-                    1,
-                    parallel::stream(seed, first),
-                    |particles| {
-                        particles.copy_from(net, first);
-                        particles.read(number, &mut readouts);
-                    },
-                );
-                for readout in readouts {
-                    sums.extend(readout.sums);
-                    states.extend(
-                        readout.states.iter().flat_map(|pair| *pair.first_chunk().unwrap_or(&[0.0; 2])),
-                    );
-                }
-            }
-            (sums, states)
+            read_block(net, model, first, number, seed)
         });
         let (sums, states): (Vec<Vec<f64>>, Vec<Vec<f32>>) = blocks.into_iter().unzip();
         let (sums, states, half) = (sums.concat(), states.concat(), usize::from(is_second_half));
@@ -85,6 +61,7 @@ impl TrainingFills {
         add_scaled(&mut self.sums[half], 1.0, &sums);
         self.counts[half] += 1;
 
+        // Reservoir sampling.
         let room = (2 * MOST_PAIRS / states.len().max(1)).clamp(FEWEST_PAIRS, PAIRS).div_ceil(chains);
         if self.states.len() < room {
             self.states.push(states);
@@ -129,15 +106,11 @@ impl TrainingFills {
             readouts as f64,
             "at least 64",
         )?;
-        let (schema, mut imputation) = (
-            data.schema(),
-            Imputation::of(data.schema(), data.values.clone(), data.censoring.clone(), coverage),
-        );
+        let schema = data.schema();
+        let mut imputation = Imputation::of(schema, data.values.clone(), data.censoring.clone(), coverage);
         let (mut first_sum, mut first_cell) = (0, 0);
-        for row in incomplete_rows(data.values())
-            .into_iter()
-            .map(|row| Row::of(schema, data.values(), &data.censoring, row))
-        {
+        for row in incomplete_rows(data.values()) {
+            let row = Row::of(schema, data.values(), &data.censoring, row);
             let (mut tally, mut run) = (Tally::default(), Readout::of(schema, &row));
             let sums = first_sum..first_sum + run.sums.len();
             for chain in chains {
@@ -159,4 +132,28 @@ impl TrainingFills {
         }
         Ok(imputation)
     }
+}
+
+/// The statistics and the pairs of predictive states of the missing cells in the block of rows from `first` on.
+fn read_block(
+    net: &NetState,
+    model: Model<'_>,
+    first: usize,
+    number: usize,
+    seed: u64,
+) -> (Vec<f64>, Vec<f32>) {
+    let (data, indices) = (net.data(), first..net.rows().min(first + LANES));
+    if indices.clone().all(|row| missing_columns(data.values(), row).next().is_none()) {
+        return Default::default();
+    }
+    let rows: Vec<Row> =
+        indices.map(|row| Row::of(model.schema, data.values(), &data.censoring, row)).collect();
+    let mut readouts: Vec<Readout> = rows.iter().map(|row| Readout::of(model.schema, row)).collect();
+    Particles::with(model, &Vec::from_iter(&rows), 1, parallel::stream(seed, first), |particles| {
+        particles.copy_from(net, first);
+        particles.read(number, &mut readouts);
+    });
+    let sums = readouts.iter().flat_map(|readout| &readout.sums).copied();
+    let pairs = readouts.iter().flat_map(|readout| &readout.states);
+    (sums.collect(), pairs.flat_map(|pair| *pair.first_chunk().unwrap_or(&[0.0; 2])).collect())
 }

@@ -11,8 +11,8 @@ use super::{BinaryMatrix, ChildCounts, Hyperprior, Ibp, Limits, PriorError, Stru
 /// [`Structure::ln_pmf_labelled`], sums the IBP's over layers, the last one's −αH included.
 ///
 /// **Why it ends.** Widths form the Markov chain K′ ~ Poisson(αH(K)). H grows like ln K, so the chain
-/// drifts down from any large width, and from small ones it has a chance of reaching 0 that is bounded
-/// below. That needs α and β to be bounded over layers: if they could grow with depth, the chances of
+/// drifts down from any large width, and from small ones it has a probability of reaching 0 that is bounded
+/// below. That needs α and β to be bounded over layers: if they could grow with depth, the probabilities of
 /// stopping could have a finite sum. The end can still be far off. From 5 visible units, α = 2 and β = 5
 /// usually pass 1,000 layers, so every draw takes [`Limits`].
 ///
@@ -133,9 +133,10 @@ impl CascadingIbp {
         let hidden = self.draw_widths(visible, limits, rng).take(depth);
         let widths = std::iter::once(Ok(visible)).chain(hidden).collect::<Result<Vec<_>, _>>()?;
         let mut edges = 0;
-        let matrices = widths.windows(2).enumerate().map(|(layer, size)| {
-            self.layer(layer).draw_columns((size[0], size[1]), (&mut edges, limits), rng)
-        });
+        let matrices = widths
+            .windows(2)
+            .enumerate()
+            .map(|(layer, size)| self.layer(layer).draw_columns(size[0], size[1], &mut edges, limits, rng));
         Structure::from_matrices(visible, matrices.collect::<Result<Vec<_>, _>>()?)
     }
 
@@ -149,9 +150,9 @@ impl CascadingIbp {
     ) -> impl Iterator<Item = Result<BinaryMatrix, PriorError>> {
         let (limits, mut walk, mut edges) = (*limits, self.walk(visible, limits), 0);
         std::iter::from_fn(move || {
-            walk.step(rng, |ibp, size, rng| {
-                limits.check_customers(size.0)?;
-                ibp.draw_columns(size, (&mut edges, &limits), rng)
+            walk.step(rng, |ibp, children, parents, rng| {
+                limits.check_customers(children)?;
+                ibp.draw_columns(children, parents, &mut edges, &limits, rng)
             })
         })
     }

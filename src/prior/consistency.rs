@@ -3,14 +3,17 @@
 use rand::Rng;
 
 use super::error::within;
+use super::seating::checked_birth_rate;
 use super::{PriorError, StructurePrior};
 use crate::math::special::ln_factorial;
 
+/// The cases that are checked: small, since the harness checks them in every test.
 const LAYERS: usize = 3;
 const WIDTHS: [usize; 5] = [1, 2, 3, 4, 9];
 const PARENTS: usize = 4;
 /// A prior that expects more parents than this is not summed.
 const MOST_TERMS: usize = 100_000;
+/// Relative to a log density: above the rounding of long sums, and far below any slip in a formula.
 const TOLERANCE: f64 = 1e-7;
 
 /// Checks that a prior's `edge_odds`, `birth_rate` and `ln_layer` agree, on small layers of the lowest three.
@@ -48,16 +51,6 @@ pub fn check_consistency<R: Rng + ?Sized>(
         }
     }
     Ok(())
-}
-
-/// The prior's birth rate, unless it is negative or not finite.
-pub(crate) fn checked_birth_rate(
-    prior: &dyn StructurePrior,
-    layer: usize,
-    width: usize,
-    parents: usize,
-) -> Result<f64, PriorError> {
-    within("the prior's birth rate", prior.birth_rate(layer, width, parents), 0.0..=f64::MAX)
 }
 
 struct Layer<'a> {

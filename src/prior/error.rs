@@ -60,6 +60,11 @@ pub enum PriorError {
          {stated}, but its rates and odds imply {implied}"
     )]
     Inconsistent { layer: usize, width: usize, children: Vec<usize>, stated: f64, implied: f64 },
+    /// A prior's [`seat`](super::StructurePrior::seat) broke its contract.
+    #[error(
+        "the prior gave a unit of layer {layer} the parents {taken:?}, which must be increasing and below {parents}"
+    )]
+    InvalidSeating { layer: usize, taken: Vec<usize>, parents: usize },
     /// A prior was asked to set a hyperparameter that it lacks.
     #[error("the prior has no hyperparameter {name:?} that can be set in layer {layer}")]
     NoSuchHyperparameter { layer: usize, name: String },

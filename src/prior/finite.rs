@@ -106,12 +106,12 @@ impl BetaBernoulli {
         self.shape() / (self.beta() + customers.saturating_sub(1) as f64)
     }
 
-    fn ln_chance_empty(&self, customers: usize) -> f64 {
+    fn ln_probability_empty(&self, customers: usize) -> f64 {
         -ln_rising_ratio(self.beta(), self.shape(), customers)
     }
 
-    fn chance_used(&self, customers: usize) -> f64 {
-        -self.ln_chance_empty(customers).exp_m1()
+    fn probability_used(&self, customers: usize) -> f64 {
+        -self.ln_probability_empty(customers).exp_m1()
     }
 
     fn with_values(mut self, alpha: f64, beta: f64) -> Self {
@@ -120,17 +120,17 @@ impl BetaBernoulli {
     }
 }
 
-fn binomial<R: Rng + ?Sized>(trials: usize, chance: f64, rng: &mut R) -> usize {
-    // For a small mean the library rounds 1 − `chance`, and raises that error to the power `trials`.
-    if chance > 0.0 && chance < 1e-6 && trials as f64 * chance < 10.0 {
-        let (rate, mut used) = (-(-chance).ln_1p(), 0.0);
+fn binomial<R: Rng + ?Sized>(trials: usize, probability: f64, rng: &mut R) -> usize {
+    // For a small mean the library rounds 1 − `probability`, and raises that error to the power `trials`.
+    if probability > 0.0 && probability < 1e-6 && trials as f64 * probability < 10.0 {
+        let (rate, mut used) = (-(-probability).ln_1p(), 0.0);
         let is_success = |_: &usize| {
             used += 1.0 + (draw::exponential(rng) / rate).floor();
             used <= trials as f64
         };
         return (0..trials).take_while(is_success).count();
     }
-    Binomial::new(trials as u64, chance.min(1.0)).map_or(0, |binomial| rng.sample(binomial) as usize)
+    Binomial::new(trials as u64, probability.min(1.0)).map_or(0, |binomial| rng.sample(binomial) as usize)
 }
 
 impl MatrixPrior for BetaBernoulli {
@@ -141,10 +141,11 @@ impl MatrixPrior for BetaBernoulli {
         rng: &mut R,
     ) -> Result<BinaryMatrix, PriorError> {
         limits.check_customers(customers)?;
-        let chance_used = self.chance_used(customers);
-        let dishes = binomial(self.columns, chance_used, rng);
+        let probability_used = self.probability_used(customers);
+        let dishes = binomial(self.columns, probability_used, rng);
         limits.check(dishes.min(1), dishes, dishes)?;
-        self.urn().draw_columns((customers, dishes), chance_used / self.chance_used(1), (&mut 0, limits), rng)
+        let exposure = probability_used / self.probability_used(1);
+        self.urn().draw_columns(customers, dishes, exposure, &mut 0, limits, rng)
     }
 
     fn draw_own_dishes<R: Rng + ?Sized>(&self, customers: usize, other_dishes: usize, rng: &mut R) -> usize {
@@ -153,7 +154,7 @@ impl MatrixPrior for BetaBernoulli {
     }
 
     fn expected_dishes(&self, customers: usize) -> f64 {
-        self.columns as f64 * self.chance_used(customers)
+        self.columns as f64 * self.probability_used(customers)
     }
 
     fn expected_parents(&self) -> f64 {
@@ -178,7 +179,7 @@ impl StructurePrior for BetaBernoulli {
         let Some(unused) = self.columns.checked_sub(children.len()) else { return f64::NEG_INFINITY };
         let used = children.len() as f64;
         // From the empty matrix, by one birth for each parent and then its other edges.
-        self.columns as f64 * self.ln_chance_empty(width)
+        self.columns as f64 * self.ln_probability_empty(width)
             + ln_rising(unused as f64 + 1.0, used)
             + used * self.odds_of_unused(width).ln()
             + self.urn().ln_sharing(width, children)

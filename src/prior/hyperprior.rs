@@ -9,9 +9,9 @@ use super::error::{POSITIVE, within};
 use crate::math::draw;
 use crate::math::special::ln_gamma;
 
-/// The prior on one α or β: fixed, or a Gamma density cut at an upper bound.
+/// The prior on one α or β: fixed, or a Gamma density truncated at an upper bound.
 ///
-/// By default a parameter given as v has a Gamma prior of shape 2 and mean v, cut at the larger of
+/// By default a parameter given as v has a Gamma prior of shape 2 and mean v, truncated at the larger of
 /// 10,000 and 100 v. A thin tail matters: under a wide uniform prior nearly every new unit of a
 /// cascade needs an endless ancestry, and no birth is accepted.
 ///
@@ -24,10 +24,10 @@ use crate::math::special::ln_gamma;
 /// # Ok::<(), cibp::prior::PriorError>(())
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Hyperprior(pub(super) Option<CutGamma>);
+pub struct Hyperprior(pub(super) Option<TruncatedGamma>);
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct CutGamma {
+pub(super) struct TruncatedGamma {
     pub shape: f64,
     pub rate: f64,
     pub bound: f64,
@@ -42,7 +42,7 @@ impl Hyperprior {
     /// # Errors
     /// If a number is outside 1e-100 to 1e100.
     pub fn gamma(shape: f64, rate: f64, bound: f64) -> Result<Self, PriorError> {
-        Ok(Self(Some(CutGamma {
+        Ok(Self(Some(TruncatedGamma {
             shape: within("the hyperprior's shape", shape, POSITIVE)?,
             rate: within("the hyperprior's rate", rate, POSITIVE)?,
             bound: within("the hyperprior's bound", bound, POSITIVE)?,
@@ -55,7 +55,7 @@ impl Hyperprior {
     }
 }
 
-impl CutGamma {
+impl TruncatedGamma {
     fn support(&self) -> RangeInclusive<f64> {
         *POSITIVE.start()..=self.bound
     }
@@ -88,7 +88,7 @@ impl Hyperparameter {
         Self { value, ..*self }.with_prior(name, self.prior).map(|checked| *self = checked)
     }
 
-    /// Draws from the uncut prior. A draw outside the support is reported, and not kept.
+    /// Draws from the untruncated prior. A draw outside the support is reported, and not kept.
     pub fn redraw(&mut self, rng: &mut dyn Rng) -> bool {
         let Some(gamma) = self.prior.0 else { return true };
         let value = draw::ln_gamma_variate(gamma.shape, rng).exp() / gamma.rate;
@@ -99,7 +99,7 @@ impl Hyperparameter {
         allowed
     }
 
-    /// The log density of the uncut prior: the bound is one of the model's limits, not renormalised.
+    /// The log density of the untruncated prior: the bound is one of the model's limits, not renormalised.
     pub fn ln_prior(&self) -> f64 {
         self.prior.0.map_or(0.0, |gamma| {
             gamma.shape * gamma.rate.ln() - ln_gamma(gamma.shape) + gamma.ln_kernel(self.value)

@@ -153,14 +153,16 @@ impl Ibp {
         draw::poisson(self.expected_dishes(customers), rng)
     }
 
-    /// Draws a matrix given its size. `budget` is the running total of edges, and its limit.
+    /// Draws a matrix given its size. `edges` is a running total, checked against `limits`.
     pub(super) fn draw_columns<R: Rng + ?Sized>(
         &self,
-        (customers, dishes): (usize, usize),
-        budget: (&mut usize, &Limits),
+        customers: usize,
+        dishes: usize,
+        edges: &mut usize,
+        limits: &Limits,
         rng: &mut R,
     ) -> Result<BinaryMatrix, PriorError> {
-        self.urn().draw_columns((customers, dishes), self.exposure(customers), budget, rng)
+        self.urn().draw_columns(customers, dishes, self.exposure(customers), edges, limits, rng)
     }
 
     /// Updates α and β given the `layers` of a structure, all of which they govern.
@@ -200,7 +202,7 @@ impl MatrixPrior for Ibp {
         limits.check_customers(customers)?;
         let dishes = self.draw_dish_count(customers, rng);
         limits.check(dishes.min(1), dishes, dishes)?;
-        self.draw_columns((customers, dishes), (&mut 0, limits), rng)
+        self.draw_columns(customers, dishes, &mut 0, limits, rng)
     }
 
     fn draw_own_dishes<R: Rng + ?Sized>(&self, customers: usize, _other_dishes: usize, rng: &mut R) -> usize {

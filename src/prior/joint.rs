@@ -3,9 +3,8 @@
 use rand::Rng;
 use rand::seq::SliceRandom;
 
-use super::{
-    BinaryMatrix, Ibp, Labelling, Limits, PriorError, Structure, StructurePrior, checked_birth_rate,
-};
+use super::seating::seat_unit;
+use super::{BinaryMatrix, Ibp, Labelling, Limits, PriorError, Structure, StructurePrior};
 
 /// One forward draw of a prior's hyperparameters and then a structure, through the trait alone.
 ///
@@ -54,7 +53,7 @@ pub fn draw_structure(
             layers.push(Layer::Counted { ibp, children: width, parents });
             width = parents;
         } else {
-            let matrix = seat_layer(prior, layer, width, (&mut edges, limits), rng)?;
+            let matrix = seat_layer(prior, layer, width, &mut edges, limits, rng)?;
             width = matrix.ncols();
             layers.push(Layer::Seated(matrix));
         }
@@ -63,7 +62,7 @@ pub fn draw_structure(
         Layer::Seated(matrix) => Ok(matrix),
         Layer::Counted { ibp, children, parents } => {
             edges -= parents;
-            ibp.draw_columns((children, parents), (&mut edges, limits), rng)
+            ibp.draw_columns(children, parents, &mut edges, limits, rng)
         }
     });
     let mut matrices = matrices.collect::<Result<Vec<_>, _>>()?;
@@ -97,25 +96,20 @@ fn seat_layer(
     prior: &dyn StructurePrior,
     layer: usize,
     width: usize,
-    (edges, limits): (&mut usize, &Limits),
+    edges: &mut usize,
+    limits: &Limits,
     rng: &mut dyn Rng,
 ) -> Result<BinaryMatrix, PriorError> {
     let mut columns: Vec<Vec<usize>> = Vec::new();
     let (mut children, mut taken) = (Vec::new(), Vec::new());
     for unit in 0..width {
-        taken.clear();
-        checked_birth_rate(prior, layer, unit + 1, children.len())?;
-        let fresh = prior.seat(layer, unit + 1, &children, &mut taken, rng);
-        let parents = columns.len().saturating_add(fresh);
-        *edges = edges.saturating_add(taken.len()).saturating_add(fresh);
-        limits.check(layer + usize::from(parents > 0), parents, *edges)?;
-        taken.extend(columns.len()..parents);
-        columns.resize_with(parents, Vec::new);
-        children.resize(parents, 0);
-        for &parent in &taken {
-            columns[parent].push(unit);
-            children[parent] += 1;
-        }
+        let check_size = |parents: usize, own_edges: usize| {
+            *edges = edges.saturating_add(own_edges);
+            limits.check(layer + parents.min(1), parents, *edges)
+        };
+        seat_unit(prior, layer, unit + 1, &mut children, &mut taken, check_size, rng)?;
+        columns.resize_with(children.len(), Vec::new);
+        taken.iter().for_each(|&parent| columns[parent].push(unit));
     }
     // The order of arrival would tell on the columns; the labelled probability assumes none.
     columns.shuffle(rng);
@@ -126,7 +120,7 @@ impl Structure {
     /// The log probability that `prior`, at its present hyperparameters, draws exactly this structure,
     /// with the units of each hidden layer in uniformly random order.
     ///
-    /// It sums [`Labelling::Labelled`] over layers, and includes the top layer's chance of having no
+    /// It sums [`Labelling::Labelled`] over layers, and includes the top layer's probability of having no
     /// parents. There is no left-ordered form, since units with the same children can have different parents.
     pub fn ln_pmf_labelled(&self, prior: &dyn StructurePrior) -> f64 {
         self.ln_probability(prior, Labelling::Labelled)

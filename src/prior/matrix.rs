@@ -159,10 +159,12 @@ impl BinaryMatrix {
     /// Turns an entry within the matrix, and says whether it was one.
     pub(crate) fn flip(&mut self, row: usize, column: usize) -> bool {
         let rows = &mut self.columns[column];
-        rows.binary_search(&row)
-            .map(|place| rows.remove(place))
-            .map_err(|place| rows.insert(place, row))
-            .is_ok()
+        let found = rows.binary_search(&row);
+        match found {
+            Ok(place) => _ = rows.remove(place),
+            Err(place) => rows.insert(place, row),
+        }
+        found.is_ok()
     }
 
     /// Appends a column with ones in these rows.

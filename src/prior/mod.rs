@@ -17,6 +17,7 @@ mod affinity;
 pub mod cascade;
 mod consistency;
 mod counts;
+mod edge;
 mod error;
 mod finite;
 mod fixed;
@@ -28,6 +29,7 @@ mod matrix;
 mod matrix_prior;
 #[cfg(feature = "serde")]
 mod saved;
+mod seating;
 mod stack;
 mod sticks;
 #[cfg(feature = "proptest")]
@@ -41,8 +43,8 @@ pub use affinity::{Affinity, DistanceDependence, EdgePattern, Tilted};
 #[doc(inline)]
 pub use cascade::CascadingIbp;
 pub use consistency::check_consistency;
-pub(crate) use consistency::checked_birth_rate;
 pub use counts::ChildCounts;
+pub use edge::Edge;
 pub use error::PriorError;
 pub use finite::BetaBernoulli;
 pub use fixed::FixedStructure;
@@ -53,7 +55,9 @@ pub use joint::draw_structure;
 pub use limits::Limits;
 pub use matrix::{BinaryMatrix, Labelling};
 pub use matrix_prior::{Matrices, MatrixPrior};
+#[cfg(feature = "net")]
+pub(crate) use seating::{checked_birth_rate, seat_unit};
 pub use stack::IbpStack;
 pub use sticks::StickBreaking;
-pub use structure::{Edge, Structure};
+pub use structure::Structure;
 pub use structure_prior::StructurePrior;

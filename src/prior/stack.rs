@@ -8,7 +8,7 @@ use super::{CascadingIbp, ChildCounts, Ibp, Limits, PriorError, Structure, Struc
 ///
 /// It is the first `depth` restaurants of a [`CascadingIbp`], and shares its parameterisation, cost and
 /// source. The top layer has no α, β or parents, so the log probability sums the [`Ibp`]'s over the layers
-/// below it only. A cascade under [`Limits::depth`] differs: its top layer keeps the term −αH, the chance
+/// below it only. A cascade under [`Limits::depth`] differs: its top layer keeps the term −αH, the probability
 /// of having no parents. A restaurant can serve nothing, so a draw may have fewer layers.
 ///
 /// ```

@@ -85,7 +85,7 @@ impl StickBreaking {
         })
     }
 
-    /// A bound on the chance that any of `customers` takes a dish beyond `steps`, and so on the total
+    /// A bound on the probability that any of `customers` takes a dish beyond `steps`, and so on the total
     /// variation distance from the IBP. It is the expected number of ones lost, or 1 if that is less.
     pub fn truncation_error(&self, customers: usize, steps: usize) -> f64 {
         let weight_left = match self.construction {

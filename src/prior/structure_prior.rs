@@ -52,7 +52,7 @@ pub trait StructurePrior: Debug + Send + Sync + 'static {
     }
 
     /// Called when `layer` gains its first unit, with all layers below it open. Draws that layer's
-    /// own hyperparameters from their uncut prior, and returns whether they are within their bounds.
+    /// own hyperparameters from their untruncated prior, and returns whether they are within their bounds.
     fn open_layer(&mut self, _layer: usize, _rng: &mut dyn Rng) -> bool {
         true
     }
@@ -65,7 +65,7 @@ pub trait StructurePrior: Debug + Send + Sync + 'static {
         None
     }
 
-    /// Draws the hyperparameters that all layers share from their uncut prior, and returns whether
+    /// Draws the hyperparameters that all layers share from their untruncated prior, and returns whether
     /// they are within their bounds. A forward draw calls this before it opens layer 0.
     fn draw_shared(&mut self, _rng: &mut dyn Rng) -> bool {
         true

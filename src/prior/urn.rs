@@ -20,13 +20,16 @@ pub(super) struct Urn {
 impl Urn {
     /// The odds that one of `customers` takes a dish that `others ≥ 1` of the rest take.
     pub fn odds(&self, customers: usize, others: usize) -> f64 {
-        let (taken, passed) = self.after(customers.saturating_sub(1), others);
+        let Self { taken, passed } = self.after(customers.saturating_sub(1), others);
         taken / passed
     }
 
     /// The urn's contents once `takers` of `customers` have taken the dish.
-    fn after(&self, customers: usize, takers: usize) -> (f64, f64) {
-        (self.taken + takers.saturating_sub(1) as f64, self.passed + customers.saturating_sub(takers) as f64)
+    fn after(&self, customers: usize, takers: usize) -> Self {
+        Self {
+            taken: self.taken + takers.saturating_sub(1) as f64,
+            passed: self.passed + customers.saturating_sub(takers) as f64,
+        }
     }
 
     /// The mean number of takers of the dish at the end of a random edge.
@@ -38,7 +41,7 @@ impl Urn {
     pub fn ln_sharing(&self, customers: usize, takers: &[usize]) -> f64 {
         let ln_dish = |count: usize| {
             let joiners = (count - 1) as f64;
-            ln_rising(self.taken, joiners) - ln_rising(self.after(customers, count).1, joiners)
+            ln_rising(self.taken, joiners) - ln_rising(self.after(customers, count).passed, joiners)
         };
         // Most dishes of a wide layer have few takers, so each small count is evaluated once.
         let mut tally = [0_usize; 64];
@@ -66,10 +69,10 @@ impl Urn {
             return;
         }
         let per_ball = (self.taken + self.passed + customers.saturating_sub(2) as f64).recip();
-        // Inverts the chance of passing a run of dishes, which needs one draw for each dish taken.
+        // Inverts the probability of passing a run of dishes, which needs one draw for each dish taken.
         let (mut all_passed, mut threshold) = (1.0, rng.random::<f64>());
         for (dish, &count) in takers.iter().enumerate() {
-            all_passed *= 1.0 - self.after(customers, count).0 * per_ball;
+            all_passed *= 1.0 - self.after(customers, count).taken * per_ball;
             if all_passed <= threshold {
                 taken.push(dish);
                 (all_passed, threshold) = (1.0, rng.random());
@@ -83,11 +86,14 @@ impl Urn {
     /// running total, checked against `limits`.
     pub fn draw_columns<R: Rng + ?Sized>(
         &self,
-        (customers, dishes): (usize, usize),
+        customers: usize,
+        dishes: usize,
         exposure: f64,
-        (edges, limits): (&mut usize, &Limits),
+        edges: &mut usize,
+        limits: &Limits,
         rng: &mut R,
     ) -> Result<BinaryMatrix, PriorError> {
+        // Each dish falls to a first taker, in proportion to that customer's `share` of the exposure.
         let mut arrivals: Vec<f64> = (0..dishes).map(|_| exposure * rng.random::<f64>()).collect();
         arrivals.sort_unstable_by(f64::total_cmp);
         let mut columns = Vec::with_capacity(dishes);

@@ -35,12 +35,12 @@ impl CascadingIbp {
         rng: &mut R,
     ) -> impl Iterator<Item = Result<usize, PriorError>> {
         let mut walk = self.walk(visible, limits);
-        std::iter::from_fn(move || walk.step(rng, |_, (_, parents), _| Ok(parents)))
+        std::iter::from_fn(move || walk.step(rng, |_, _, parents, _| Ok(parents)))
     }
 
     /// The probability of each number of hidden layers, from 0 to at most `limits.depth`.
     ///
-    /// What the entries lack of 1 is the chance of passing `limits.depth` or `limits.width`; edges are not
+    /// What the entries lack of 1 is the probability of passing `limits.depth` or `limits.width`; edges are not
     /// counted. The list stops early once nothing is left. Widths less likely than 1e-18 are dropped.
     ///
     /// ```
@@ -102,11 +102,11 @@ pub(super) struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    /// Draws the next width, and calls `build` with the layer's IBP and its (children, parents).
+    /// Draws the next width, and calls `build` with the layer's IBP and its numbers of children and parents.
     pub fn step<T, R: Rng + ?Sized>(
         &mut self,
         rng: &mut R,
-        build: impl FnOnce(&Ibp, (usize, usize), &mut R) -> Result<T, PriorError>,
+        build: impl FnOnce(&Ibp, usize, usize, &mut R) -> Result<T, PriorError>,
     ) -> Option<Result<T, PriorError>> {
         let ibp = self.cascade.layer(self.layer);
         let children = std::mem::take(&mut self.width);
@@ -117,7 +117,7 @@ impl Walk<'_> {
         self.layer += 1;
         self.units = self.units.saturating_add(parents);
         let checked = self.limits.check(self.layer, parents, self.units);
-        Some(checked.and_then(|()| build(ibp, (children, parents), rng)).inspect(|_| self.width = parents))
+        Some(checked.and_then(|()| build(ibp, children, parents, rng)).inspect(|_| self.width = parents))
     }
 }
 

@@ -23,11 +23,7 @@ pub struct Hyperparameters;
 
 impl Sampler for Hyperparameters {
     fn step(&mut self, net: &mut NetState, rng: &mut dyn Rng) -> Result<Report> {
-        let mut draws = 0;
-        if !net.frozen().contains(Parts::STRUCTURE_HYPERPARAMETERS) {
-            net.model.prior_mut().update(&net.counts, rng);
-            draws += 1;
-        }
+        let mut draws = usize::from(net.update_structure_hyperparameters(rng));
         let priors = *net.hyperpriors();
         let free = Hyper::ALL.into_iter().filter(|&hyper| priors[hyper].layer_spread > 0.0);
         if net.frozen().contains(Parts::HYPERPARAMETERS) || free.clone().next().is_none() {
@@ -35,12 +31,16 @@ impl Sampler for Hyperparameters {
         }
 
         for layer in 0..=net.depth() {
-            let sums = LayerSums::of(net, layer, rng);
+            let (sums, mut own) = (LayerSums::of(net, layer, rng), net.layer_priors()[layer]);
+            let mut edit = net.edit();
             for hyper in free.clone() {
-                let tie = (hyper.unconstrain(net.hyper.global[hyper]), priors[hyper].layer_spread.powi(-2));
-                sums.update(hyper, &mut net.hyper.layers[layer], tie, priors.ceiling(layer, hyper), rng);
+                let tie =
+                    (hyper.unconstrain(edit.global_priors()[hyper]), priors[hyper].layer_spread.powi(-2));
+                sums.update(hyper, &mut own, tie, priors.ceiling(layer, hyper), rng);
+                edit.set_hyperparameter(layer, hyper, own[hyper])?;
                 draws += 1;
             }
+            edit.commit();
         }
         for hyper in free.filter(|&hyper| priors[hyper].global_spread > 0.0) {
             let (of_center, of_layer) =
@@ -52,7 +52,7 @@ impl Sampler for Hyperparameters {
                 rng,
             ) && let Ok(value) = hyper.check(hyper.constrain(position))
             {
-                net.hyper.global[hyper] = value;
+                net.set_global_hyperparameter(hyper, value)?;
             }
             draws += 1;
         }

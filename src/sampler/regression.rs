@@ -22,7 +22,7 @@ pub(super) struct Regression<'a> {
 impl<'a> Regression<'a> {
     pub fn new(layer: &'a Regressions<'a>, child: usize, unit: &UnitParameters) -> Self {
         let precision = layer.power * unit.precision;
-        let (of_mean, mean) = (precision * layer.rows as f64, layer.moments.children[child].0);
+        let (of_mean, mean) = (precision * layer.rows as f64, layer.moments.child_means[child]);
         let (anchor, target) = if layer.frozen(child).contains(Parts::BIASES) {
             (of_mean, mean - unit.bias)
         } else {
@@ -72,7 +72,7 @@ impl<'a> Regression<'a> {
     /// The precision and the linear term of the bias given these weights, unless it is frozen.
     pub fn bias(&self, parents: &[Link]) -> Option<(f64, f64)> {
         let (of_mean, priors) = (self.precision * self.layer.rows as f64, &self.layer.priors);
-        let fitted = self.layer.moments.children[self.child].0 - self.mean_input(parents);
+        let fitted = self.layer.moments.child_means[self.child] - self.mean_input(parents);
         let natural =
             (of_mean + priors.bias_precision, of_mean * fitted + priors.bias_precision * priors.bias_mean);
         (!self.layer.frozen(self.child).contains(Parts::BIASES)).then_some(natural)
@@ -93,7 +93,7 @@ impl<'a> Regression<'a> {
     /// The sum over rows of the squared residual.
     pub fn squared_error(&self, unit: &UnitParameters) -> f64 {
         let moments = self.layer.moments;
-        let (mean, squares) = moments.children[self.child];
+        let (mean, squares) = (moments.child_means[self.child], moments.child_squares[self.child]);
         // Each pair of parents is counted once, by the later of the two.
         let explained = |(at, link): (usize, &Link)| {
             link.weight

@@ -3,6 +3,11 @@
 use super::UnitActivation;
 use crate::math::slices::mean_and_variance;
 
+/// The share of a state's variance below which its own noise does not matter.
+const NEGLIGIBLE_NOISE: f64 = 0.05;
+/// The share of the outputs' variance that may lie within their two groups. Uniform outputs leave 0.25 there.
+const WITHIN_TWO_VALUES: f64 = 0.1;
+
 /// How a hidden unit behaves on the data.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
@@ -29,7 +34,7 @@ impl std::fmt::Display for Behaviour {
 impl Behaviour {
     /// The behaviour of a unit with these `states` in the rows, and this noise `precision`.
     pub fn of(activation: &dyn UnitActivation, states: &[f64], precision: f64) -> Self {
-        if mean_and_variance(states).1 * precision > 20.0 {
+        if precision.recip() < NEGLIGIBLE_NOISE * mean_and_variance(states).1 {
             return Self::NearlyDeterministic;
         }
         let mut outputs = states.to_vec();
@@ -38,6 +43,10 @@ impl Behaviour {
         let (low, high): (Vec<f64>, Vec<f64>) = outputs.iter().partition(|&&u| u < center);
         let within: f64 =
             [low, high].iter().map(|group| mean_and_variance(group).1 * group.len() as f64).sum();
-        if within <= 0.1 * variance * outputs.len() as f64 { Self::NearlyBinary } else { Self::Continuous }
+        if within <= WITHIN_TWO_VALUES * variance * outputs.len() as f64 {
+            Self::NearlyBinary
+        } else {
+            Self::Continuous
+        }
     }
 }

@@ -110,19 +110,20 @@ impl<P: StructurePrior + Clone, A: UnitActivation + Clone> Geweke<P, A> {
     fn chain(&self, mut sampler: impl Sampler, rng: &mut dyn Rng) -> Result<Outcome> {
         let mut net = self.model.clone().draw_from_prior(rng)?;
         self.preparations.iter().try_for_each(|prepare| prepare(&mut net, rng))?;
-        let (mut start, mut report, mut has_moved) = (None, Report::default(), false);
+        net.redraw_cells(rng);
+        let (start, mut report, mut has_moved) = (self.read(&net), Report::default(), false);
         // A chain ends on the sampler's step, since fresh cells would hide a wrong fit to the old ones.
-        for _ in 0..self.steps {
-            net.redraw_cells(rng);
-            let before = (!has_moved).then(|| self.read(&net));
-            report += net.step(&mut sampler, rng)?;
-            if let Some(before) = before {
-                has_moved = before.differ_from(&self.read(&net));
-                start.get_or_insert(before);
+        for step in 0..self.steps {
+            if step > 0 {
+                net.redraw_cells(rng);
             }
+            // Fresh cells change the readings too, so a move is looked for across the sampler's step alone.
+            let before = (!has_moved).then(|| if step == 0 { start.clone() } else { self.read(&net) });
+            report += net.step(&mut sampler, rng)?;
+            has_moved = before.is_none_or(|before| before.differ_from(&self.read(&net)));
         }
         net.validate()?;
-        Ok(Outcome { ends: [start.unwrap_or_default(), self.read(&net)], report, has_moved })
+        Ok(Outcome { ends: [start, self.read(&net)], report, has_moved })
     }
 
     fn read(&self, net: &NetState) -> Readings {

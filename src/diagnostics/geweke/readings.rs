@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use crate::math::slices::centered_dot;
-use crate::net::{Hyper, NetState, Unit};
+use crate::net::{Hyper, NetState, TiedPrior, Unit};
 
 /// This layer's statistics take in all deeper layers, which are too rare to be judged alone.
 const POOLED_LAYER: usize = 2;
@@ -55,7 +55,7 @@ impl Readings {
     /// | `standard_weight`, `standard_bias`, `standard_precision` | the same, measured against their layer's priors |
     /// | `activation`, `same_activation` | where units choose: the choice, and the logarithm of how many in the layer share it |
     /// | `state` | the states x |
-    /// | `noise` | a state less its input, in deviations; in layer 0, the fit to the data |
+    /// | `noise` | a state less its input, in standard deviations; in layer 0, the fit to the data |
     /// | `unit_noise` | a unit's noise, summed over rows and standardised |
     /// | `edge_noise` | the same, weighted by what one parent adds to the input |
     /// | `effect`, `ln_effect_scale`, `level`, `effect_by_state` | with input columns: their effects, the scales of those, the rows' levels, and a cell's effects times the rest of its state |
@@ -64,16 +64,7 @@ impl Readings {
     pub fn of(net: &NetState) -> Self {
         let mut readings = Self(Vec::with_capacity(48 * (net.depth() + 2))).with("depth", net.depth() as f64);
         for hyper in Hyper::ALL {
-            let prior = net.hyperpriors()[hyper];
-            readings.stray(None, hyper, [net.global_priors()[hyper], prior.center], prior.global_spread);
-            for (layer, own) in net.layer_priors().iter().enumerate() {
-                readings.stray(
-                    Some(layer),
-                    hyper,
-                    [own[hyper], net.global_priors()[hyper]],
-                    prior.layer_spread,
-                );
-            }
+            readings.hyperparameter(net, hyper);
         }
         for layer in 0..=net.depth() {
             readings.structure(net, layer);
@@ -112,13 +103,21 @@ impl Readings {
         self.push(layer, stem, "_squared", squares / count.max(1.0));
     }
 
-    fn stray(&mut self, layer: Option<usize>, hyper: Hyper, [value, from]: [f64; 2], spread: f64) {
-        if spread > 0.0 {
-            self.moments(
-                layer,
-                hyper.name(),
-                [(hyper.unconstrain(value) - hyper.unconstrain(from)) / spread],
-            );
+    /// Each value that is free, standardised by its prior.
+    fn hyperparameter(&mut self, net: &NetState, hyper: Hyper) {
+        let TiedPrior { center, global_spread, layer_spread } = net.hyperpriors()[hyper];
+        let global = hyper.unconstrain(net.global_priors()[hyper]);
+        if global_spread > 0.0 {
+            self.moments(None, hyper.name(), [(global - hyper.unconstrain(center)) / global_spread]);
+        }
+        if layer_spread > 0.0 {
+            for (layer, own) in net.layer_priors().iter().enumerate() {
+                self.moments(
+                    Some(layer),
+                    hyper.name(),
+                    [(hyper.unconstrain(own[hyper]) - global) / layer_spread],
+                );
+            }
         }
     }
 
@@ -164,30 +163,34 @@ impl Readings {
     }
 
     fn inputs(&mut self, net: &NetState) {
-        let (effects, cells) =
-            (&net.effects, || (0..net.width(0)).flat_map(|unit| (0..net.rows()).map(move |row| (unit, row))));
+        let effects = &net.effects;
+        let cells = (0..net.width(0)).flat_map(|unit| (0..net.rows()).map(move |row| (unit, row)));
         self.moments(None, "effect", effects.table.iter().copied());
         self.moments(None, "ln_effect_scale", effects.ln_scales.iter().copied());
         self.moments(None, "level", effects.levels.iter().flatten().map(|&level| f64::from(level).ln_1p()));
         let by_state =
             |(unit, row)| effects.offset(net.data(), unit, row) * net.states_of(Unit::new(0, unit))[row];
-        self.moments(None, "effect_by_state", cells().map(by_state));
+        self.moments(None, "effect_by_state", cells.map(by_state));
     }
 
     fn states(&mut self, net: &NetState, layer: usize) {
         let (at, rows) = (Some(layer), net.rows());
         let (mut noise, mut edge_noise) = (vec![0.0; rows * net.width(layer)], Vec::new());
         for (index, (parameters, noise)) in net.layer(layer).iter().zip(noise.chunks_mut(rows)).enumerate() {
-            let (unit, root) = (Unit::new(layer, index), (net.power_in(layer) * parameters.precision).sqrt());
+            let (unit, sqrt_precision) =
+                (Unit::new(layer, index), (net.power_in(layer) * parameters.precision).sqrt());
             net.inputs_of(unit, 0, noise);
-            noise.iter_mut().zip(net.states_of(unit)).for_each(|(input, x)| *input = (x - *input) * root);
+            noise
+                .iter_mut()
+                .zip(net.states_of(unit))
+                .for_each(|(input, x)| *input = (x - *input) * sqrt_precision);
             edge_noise.extend(parameters.parents.iter().map(|link| {
                 let outputs = net.outputs_of(Unit::new(layer + 1, link.unit));
                 let dot = |other: &[f64]| centered_dot(outputs, 0.0, other, 0.0);
                 link.weight.signum() * dot(noise) / dot(outputs).sqrt()
             }));
         }
-        self.moments(at, "state", net.layers[layer].states.iter().copied());
+        self.moments(at, "state", net.states(layer).iter().copied());
         self.moments(
             at,
             "unit_noise",

@@ -47,7 +47,7 @@ pub struct Score {
     /// The statistic's name.
     pub name: String,
     /// Σd / √Σd², over the chains' changes d, or 0 if it never changed. For an exact sampler it is
-    /// nearly standard normal. It is never NaN, and never beyond the root of `changed`.
+    /// nearly standard normal. It is never NaN, and never beyond the square root of `changed`.
     pub z: f64,
     /// The mean of d.
     pub mean_change: f64,
@@ -56,7 +56,7 @@ pub struct Score {
 }
 
 impl GewekeScores {
-    /// The chance that an exact sampler fails one test, in the normal approximation.
+    /// The probability that an exact sampler fails one test, in the normal approximation.
     pub const FALSE_ALARM_RATE: f64 = 1e-4;
     /// The fewest chains in a test. With far fewer no sampler could fail.
     pub const MIN_CHAINS: usize = 100;

@@ -48,32 +48,6 @@ impl<'a> Model<'a> {
             _ => self.schema.columns()[column].level_of(value).map(|level| (level, 1.0)),
         }
     }
-
-    /// By column, a factor's level in each of so many new rows.
-    pub fn draw_levels(&self, rows: usize, rng: &mut Stream) -> Vec<Vec<usize>> {
-        let mut levels = vec![Vec::new(); self.schema.columns().len()];
-        for &column in self.schema.inputs() {
-            let Coding::Factor(factor) = &self.schema.columns()[column].coding else { continue };
-            let draw = |row: usize| {
-                quantile_index(
-                    factor.probabilities(|parent| levels[parent][row]).iter().copied(),
-                    rng.random(),
-                )
-            };
-            levels[column] = (0..rows).map(draw).collect();
-        }
-        levels
-    }
-
-    /// Adds the effects of the modelled factors at these `levels` to a visible unit's states.
-    pub fn add_effects(&self, levels: &[Vec<usize>], unit: usize, states: &mut [f64]) {
-        for column in self.schema.modelled_factors() {
-            states
-                .iter_mut()
-                .zip(&levels[column])
-                .for_each(|(state, &level)| *state += self.effects(column, unit)[level]);
-        }
-    }
 }
 
 /// A column that some lane observes.

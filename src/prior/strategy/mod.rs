@@ -15,6 +15,7 @@
 //! ```
 
 mod shrink;
+mod sizes;
 mod structures;
 
 use std::ops::RangeInclusive;
@@ -23,7 +24,7 @@ use proptest::strategy::{Just, Strategy};
 
 use super::error::POSITIVE;
 use super::{BinaryMatrix, CascadingIbp, Ibp, Structure};
-use structures::Structures;
+use sizes::Sizes;
 
 /// Two-parameter IBPs, with α and β log-uniform in their ranges. They shrink towards 1.
 pub fn ibps(alpha: RangeInclusive<f64>, beta: RangeInclusive<f64>) -> impl Strategy<Value = Ibp> + Clone {
@@ -59,7 +60,7 @@ pub fn structures(
     width: RangeInclusive<usize>,
 ) -> impl Strategy<Value = Structure> + Clone {
     let occupied = |units: RangeInclusive<usize>| (*units.start()).max(1)..=*units.end();
-    Structures { visible: occupied(visible), depth, width: occupied(width) }
+    Sizes { visible: occupied(visible), depth, width: occupied(width) }
 }
 
 /// NaN, which no constructor accepts, if the range holds no valid parameter.

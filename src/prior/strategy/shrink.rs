@@ -2,7 +2,7 @@
 
 use proptest::strategy::ValueTree;
 
-use super::structures::Structures;
+use super::sizes::Sizes;
 use crate::prior::{Edge, Structure};
 
 #[derive(Debug, Clone, Copy)]
@@ -58,7 +58,7 @@ impl Removal {
 /// Tries removals in turn, keeps each that still fails, and stops after a whole pass that keeps none.
 #[derive(Debug)]
 pub(super) struct Shrinker {
-    ranges: Structures,
+    ranges: Sizes,
     failing: Structure,
     trial: Option<Structure>,
     /// The trial's place among the removals from `failing`.
@@ -67,7 +67,7 @@ pub(super) struct Shrinker {
 }
 
 impl Shrinker {
-    pub fn new(failing: Structure, ranges: Structures) -> Self {
+    pub fn new(failing: Structure, ranges: Sizes) -> Self {
         Self { ranges, failing, trial: None, place: 0, shrunk_this_pass: false }
     }
 

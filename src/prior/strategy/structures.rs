@@ -1,45 +1,15 @@
 //! Generation of structures within ranges of size.
 
-use std::ops::RangeInclusive;
-
 use proptest::strategy::{NewTree, Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 use rand::{Rng, RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::shrink::Shrinker;
+use super::sizes::Sizes;
 use crate::prior::{BinaryMatrix, Structure};
 
-const MOST_POSSIBLE_EDGES: usize = 100_000_000;
-
-#[derive(Debug, Clone)]
-pub(super) struct Structures {
-    pub visible: RangeInclusive<usize>,
-    pub depth: RangeInclusive<usize>,
-    pub width: RangeInclusive<usize>,
-}
-
-impl Structures {
-    pub fn allows(&self, structure: &Structure) -> bool {
-        self.visible.contains(&structure.width(0))
-            && self.depth.contains(&structure.depth())
-            && structure.hidden_widths().iter().all(|width| self.width.contains(width))
-    }
-
-    fn check(&self) -> Result<(), String> {
-        let (visible, depth, width) = (*self.visible.end(), *self.depth.end(), *self.width.end());
-        let children = visible.saturating_add(depth.saturating_sub(1).saturating_mul(width));
-        if self.visible.is_empty() || self.depth.is_empty() || (depth > 0 && self.width.is_empty()) {
-            Err(format!("a range is empty in {self:?}"))
-        } else if depth > 0 && children.saturating_mul(width) > MOST_POSSIBLE_EDGES {
-            Err(format!("{self:?} allows more than {MOST_POSSIBLE_EDGES} edges"))
-        } else {
-            Ok(())
-        }
-    }
-}
-
-impl Strategy for Structures {
+impl Strategy for Sizes {
     type Tree = Shrinker;
     type Value = Structure;
 

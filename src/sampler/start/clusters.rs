@@ -73,8 +73,9 @@ impl Misfit {
             return Ok(Vec::new());
         }
         let layers: Vec<_> = (0..=net.depth()).map(|layer| net.layer(layer).to_vec()).collect();
-        let fantasies =
-            simulate(&layers, 0, net.model.activations(), sampled.len(), rng.next_u64())?.swap_remove(0);
+        let fantasies = simulate(&layers, 0, net.model.activations(), sampled.len(), rng.next_u64())?
+            .states
+            .swap_remove(0);
         let (fantasies, states) = (DMatrix::from_vec(sampled.len(), net.width(0), fantasies), net.states(0));
         let (columns, all_rows) = (net.data().schema().owners(), (0..rows).collect::<Vec<_>>());
 

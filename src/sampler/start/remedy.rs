@@ -30,7 +30,7 @@ impl Remedy {
     /// Each is `None` if the net's activations or prior do not allow it.
     pub fn bends(net: &NetState) -> Option<Self> {
         (0..net.activation_choices())
-            .find(|&choice| !net.model.activations().of(1, choice).is_identity())
+            .find(|&choice| net.chosen_activation(1, choice).is_ok_and(|f| !f.is_identity()))
             .map(Self::Bends)
     }
 

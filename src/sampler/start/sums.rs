@@ -8,10 +8,10 @@ use rand::Rng;
 
 use super::draft::Draft;
 use crate::data::{Coding, Dataset};
-use crate::math::components::{Centred, product};
+use crate::math::components::product;
 use crate::math::decompositions::inverse;
 use crate::math::draw;
-use crate::math::slices::mean;
+use crate::math::slices::{mean, standardise};
 use crate::net::{NetState, UnitParameters};
 
 const MOST_ROWS: usize = 2_048;
@@ -116,24 +116,12 @@ fn precisions(values: MatRef<'_, f64>, ridge: f64) -> Option<Mat<f64>> {
 
 /// Each column centred and of length 1, with its mean in its gaps.
 fn standardised(data: &Dataset, rows: &[usize], columns: &[usize]) -> Mat<f64> {
-    let observed = |&column: &usize| {
-        mean(
-            &rows
-                .iter()
-                .map(|&row| data.cells(column)[row])
-                .filter(|value| !value.is_nan())
-                .collect::<Vec<_>>(),
-        )
-    };
-    let means: Vec<f64> = columns.iter().map(observed).collect();
-    let value = |row: usize, at: usize| {
-        Some(data.cells(columns[at])[rows[row]]).filter(|value| !value.is_nan()).unwrap_or(means[at])
-    };
-    let Centred { columns: mut values, variances, .. } =
-        Centred::of(Mat::from_fn(rows.len(), columns.len(), value).as_ref());
-    for (mut column, variance) in values.col_iter_mut().zip(variances).filter(|(_, variance)| *variance > 0.0)
-    {
-        column *= faer::Scale(variance.sqrt().recip());
+    let mut values = Mat::from_fn(rows.len(), columns.len(), |row, at| data.cells(columns[at])[rows[row]]);
+    for at in 0..columns.len() {
+        let cells = values.col_as_slice_mut(at);
+        let center = mean(&cells.iter().copied().filter(|cell| !cell.is_nan()).collect::<Vec<_>>());
+        cells.iter_mut().filter(|cell| cell.is_nan()).for_each(|cell| *cell = center);
+        standardise(cells, 1.0);
     }
     values
 }

@@ -1,17 +1,19 @@
 //! A few orthonormal functions of each column, whose cross-moments show dependence of nearly any shape.
 
-use faer::{Mat, MatRef};
+mod levels;
+
+use faer::Mat;
+use levels::Levels;
 use nalgebra::{DMatrix, SMatrix, SVector};
 
 use crate::data::{Column, Constraint, Schema};
 use crate::math::components::product;
-use crate::math::decompositions::eigen;
-use crate::math::slices::{add_scaled, mean_and_variance};
+use crate::math::slices::{mean_and_variance, standardise};
 
 /// For each column. The first is linear in its state, or for a category the scoring of its levels that the other
 /// columns predict best. Those that a column has too few values for are 0.
 pub(crate) const FEATURES: usize = 4;
-/// A function of which the earlier ones leave less than this share is dropped.
+/// A function of which the earlier ones leave less than this share is dropped, since it would be mostly rounding error.
 const LEAST_NOVELTY: f64 = 1e-3;
 
 /// A constant, and then the functions from which a column's features are made.
@@ -46,12 +48,9 @@ impl Features {
                 .filter_map(|&value| state(&schema.columns()[index], value))
                 .collect();
             let (center, variance) = mean_and_variance(&states);
-            Self::orthonormal(
-                schema,
-                index,
-                Shape::Ordered { center, sd: variance.sqrt().max(f64::MIN_POSITIVE) },
-                sample,
-            )
+            // A constant column has no features, and any scale that keeps its terms finite will do.
+            let sd = if variance > 0.0 { variance.sqrt() } else { 1.0 };
+            Self::orthonormal(schema, index, Shape::Ordered { center, sd }, sample)
         };
         let (categories, others): (Vec<usize>, Vec<usize>) =
             columns.iter().partition(|&&index| schema.columns()[index].is_unordered());
@@ -61,12 +60,8 @@ impl Features {
             let levels: Vec<Levels> =
                 categories.iter().map(|&index| Levels::of(schema, index, sample)).collect();
             for own in &levels {
-                all.push(Self::orthonormal(
-                    schema,
-                    own.index,
-                    Shape::Unordered(own.scorings(numeric.as_ref(), &levels)),
-                    sample,
-                ));
+                let shape = Shape::Unordered(own.scorings(numeric.as_ref(), &levels));
+                all.push(Self::orthonormal(schema, own.index, shape, sample));
             }
         }
         all.sort_by_key(|features| features.index);
@@ -112,9 +107,10 @@ impl Features {
 }
 
 fn state(column: &Column, value: f64) -> Option<f64> {
-    Some(column.constraint(value))
-        .filter(|&constraint| constraint != Constraint::Missing)
-        .map(|constraint| constraint.plain_state(0))
+    match column.constraint(value) {
+        Constraint::Missing => None,
+        constraint => Some(constraint.plain_state(0)),
+    }
 }
 
 impl Shape {
@@ -131,70 +127,8 @@ impl Shape {
     }
 }
 
-/// A category in a sample.
-struct Levels {
-    index: usize,
-    of_rows: Vec<usize>,
-    counts: Vec<f64>,
-}
-
-impl Levels {
-    fn of(schema: &Schema, index: usize, sample: &DMatrix<f64>) -> Self {
-        let column = &schema.columns()[index];
-        let of_rows: Vec<usize> =
-            sample.column(index).iter().map(|&value| column.level_of(value).unwrap_or(0)).collect();
-        let mut counts = vec![0.0; column.levels().len()];
-        of_rows.iter().for_each(|&level| counts[level] += 1.0);
-        Self { index, of_rows, counts }
-    }
-
-    /// The leading directions of a correspondence analysis against all other columns.
-    fn scorings(&self, numeric: MatRef<'_, f64>, categories: &[Self]) -> Vec<Terms> {
-        let (count, rows) = (self.counts.len(), self.of_rows.len() as f64);
-        // The sums of other columns' standardised functions in each level, one function after another.
-        let mut sums = vec![0.0; count * numeric.ncols()];
-        for (sums, feature) in sums.chunks_mut(count).zip(numeric.col_iter()) {
-            self.of_rows.iter().zip(feature.iter()).for_each(|(&level, value)| sums[level] += value);
-        }
-        for other in categories.iter().filter(|other| other.index != self.index) {
-            let mut table = vec![0.0; count * other.counts.len()];
-            self.of_rows
-                .iter()
-                .zip(&other.of_rows)
-                .for_each(|(&own, &theirs)| table[theirs * count + own] += 1.0);
-            for (joint, &total) in
-                table.chunks_mut(count).zip(&other.counts).filter(|(_, total)| **total > 0.0)
-            {
-                add_scaled(joint, -total / rows, &self.counts);
-                sums.extend(joint.iter().map(|excess| excess * (rows / total).sqrt()));
-            }
-        }
-        let per_root = |level: usize| self.counts[level].max(1.0).sqrt().recip();
-        let scaled = Mat::from_fn(count, sums.len() / count, |level, function| {
-            sums[function * count + level] * per_root(level)
-        });
-        let directions = eigen(product(scaled.as_ref(), scaled.transpose()).as_ref());
-        let directions = directions.map_or_else(|| Mat::identity(count, count), |(_, vectors)| vectors);
-        let term = |level: usize, term: usize| match count.checked_sub(term) {
-            _ if term == 0 => 1.0,
-            // A direction's sign is arbitrary, so the first level settles it.
-            Some(direction) => {
-                directions[(level, direction)] * per_root(level) * -directions[(0, direction)].signum()
-            }
-            None => 0.0,
-        };
-        (0..count).map(|level| Terms::from_fn(|at, _| term(level, at))).collect()
-    }
-}
-
 /// The correlations of a matrix's columns, which are centred and scaled in place. A constant one has only zeros.
 pub(crate) fn correlations(columns: &mut Mat<f64>) -> Mat<f64> {
-    let rows = columns.nrows() as f64;
-    for index in 0..columns.ncols() {
-        let values = columns.col_as_slice_mut(index);
-        let (center, variance) = mean_and_variance(values);
-        let scale = if variance > 1e-12 { (rows * variance).sqrt().recip() } else { 0.0 };
-        values.iter_mut().for_each(|value| *value = (*value - center) * scale);
-    }
+    (0..columns.ncols()).for_each(|index| standardise(columns.col_as_slice_mut(index), 1.0));
     product(columns.transpose(), columns.as_ref())
 }

@@ -1,7 +1,11 @@
 //! A net of fixed structure as one vector, for samplers that need gradients.
 
+mod layout;
+
+use layout::{Layout, LogitScale, Slots};
+
 use super::density::effective_rows;
-use super::{Edit, NetState, Parts, Unit, UnitParameters};
+use super::{Edit, NetState, Unit, UnitParameters};
 use crate::error::{Error, Result, check};
 use crate::math::parallel::refill;
 use crate::math::slices::{add_scaled, centered_dot, mean};
@@ -43,75 +47,6 @@ pub struct FlatDensity<'a> {
     /// By layer, for one panel of rows: each unit's outputs, and the gradient in them.
     outputs: Vec<Vec<f64>>,
     output_gradients: Vec<Vec<f64>>,
-}
-
-/// Where each unit's free parts begin in the vector.
-#[derive(Debug, Clone)]
-struct Layout {
-    slots: Vec<Slots>,
-    len: usize,
-    precisions: LogitScale,
-}
-
-#[derive(Debug, Clone, Copy)]
-struct Slots {
-    unit: Unit,
-    bias: Option<usize>,
-    precision: Option<usize>,
-    weights: Option<usize>,
-    states: Option<usize>,
-}
-
-impl Layout {
-    fn of(net: &NetState) -> Self {
-        let mut len = 0;
-        let slots = net.units().map(|unit| {
-            let mut take = |part: Parts, count: usize| {
-                (count > 0 && !net.frozen_in(unit).contains(part)).then(|| {
-                    len += count;
-                    len - count
-                })
-            };
-            Slots {
-                unit,
-                bias: take(Parts::BIASES, 1),
-                precision: take(Parts::PRECISIONS, 1),
-                weights: take(Parts::WEIGHTS, net.layer(unit.layer)[unit.index].parents.len()),
-                states: take(Parts::HIDDEN_STATES, if unit.layer > 0 { net.rows() } else { 0 }),
-            }
-        });
-        Self { slots: slots.collect(), len, precisions: LogitScale(net.precision_bounds()) }
-    }
-}
-
-/// The map from the whole line onto the precisions between two bounds.
-#[derive(Debug, Clone, Copy)]
-struct LogitScale((f64, f64));
-
-impl LogitScale {
-    fn ln_range(self) -> f64 {
-        self.0.1.ln() - self.0.0.ln()
-    }
-
-    fn share(position: f64) -> f64 {
-        (1.0 + (-position).exp()).recip()
-    }
-
-    fn constrain(self, position: f64) -> f64 {
-        let (lowest, highest) = self.0;
-        (lowest.ln() + self.ln_range() * Self::share(position)).exp().clamp(lowest, highest)
-    }
-
-    fn unconstrain(self, precision: f64) -> f64 {
-        let share = (precision.ln() - self.0.0.ln()) / self.ln_range();
-        let share = share.clamp(f64::EPSILON, 1.0 - f64::EPSILON);
-        (share / (1.0 - share)).ln()
-    }
-
-    /// The logarithm of d ln ν / d `position`, but for a constant.
-    fn ln_slope(position: f64) -> f64 {
-        -position.abs() - 2.0 * (-position.abs()).exp().ln_1p()
-    }
 }
 
 impl NetState {
@@ -205,7 +140,7 @@ impl FlatDensity<'_> {
         if let Some(gradient) = gradient {
             // Until now a precision's entry has been the derivative in ln ν.
             for at in self.layout.slots.iter().filter_map(|slots| slots.precision) {
-                let share = LogitScale::share(position[at]);
+                let share = LogitScale::logistic(position[at]);
                 let slope = self.layout.precisions.ln_range() * share * (1.0 - share);
                 gradient[at] = gradient[at] * slope + 1.0 - 2.0 * share;
             }
@@ -275,24 +210,28 @@ impl FlatDensity<'_> {
 
         let mut buffer = [0.0; PANEL];
         for slots @ &Slots { unit: Unit { layer, index }, .. } in &self.layout.slots {
-            let (own, gaps, above) =
+            let (own, residuals, above) =
                 (&self.units[layer][index], &mut buffer[..len], &self.outputs[layer + 1]);
-            own.inputs(above, len, 0, gaps);
-            add_scaled(gaps, -1.0, states_of(slots));
+            own.inputs(above, len, 0, residuals);
+            add_scaled(residuals, -1.0, states_of(slots));
             let precision = net.power_in(layer) * own.precision;
-            let term = -0.5 * precision * centered_dot(gaps, 0.0, gaps, 0.0);
+            let term = -0.5 * precision * centered_dot(residuals, 0.0, residuals, 0.0);
             total += term;
 
             let Some(gradient) = gradient.as_deref_mut() else { continue };
-            slots.bias.iter().for_each(|&at| gradient[at] -= precision * len as f64 * mean(gaps));
+            slots.bias.iter().for_each(|&at| gradient[at] -= precision * len as f64 * mean(residuals));
             slots.precision.iter().for_each(|&at| gradient[at] += term);
             for (edge, link) in own.parents.iter().enumerate() {
                 let parent = link.unit * len..(link.unit + 1) * len;
                 if let Some(first) = slots.weights {
                     gradient[first + edge] -=
-                        precision * centered_dot(gaps, 0.0, &above[parent.clone()], 0.0);
+                        precision * centered_dot(residuals, 0.0, &above[parent.clone()], 0.0);
                 }
-                add_scaled(&mut self.output_gradients[layer + 1][parent], -precision * link.weight, gaps);
+                add_scaled(
+                    &mut self.output_gradients[layer + 1][parent],
+                    -precision * link.weight,
+                    residuals,
+                );
             }
             if let Some(at) = slots.states {
                 let (slopes, own) = (&mut gradient[at..][rows.clone()], index * len..(index + 1) * len);
@@ -305,7 +244,7 @@ impl FlatDensity<'_> {
                     .iter_mut()
                     .zip(&self.output_gradients[layer][own])
                     .for_each(|(slope, outer)| *slope *= outer);
-                add_scaled(slopes, precision, gaps);
+                add_scaled(slopes, precision, residuals);
             }
         }
         total

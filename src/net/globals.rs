@@ -1,9 +1,21 @@
-//! Hyperparameters that a model around the net sets.
+//! Hyperparameters that are set without an edit: the structure prior's, and the global ones.
 
-use super::{Hyper, NetState, TiedPrior};
+use rand::Rng;
+
+use super::{Hyper, NetState, Parts, TiedPrior};
 use crate::error::{Error, Result, check};
 
 impl NetState {
+    /// The structure prior's own [update](crate::prior::StructurePrior::update) of its hyperparameters, unless they are
+    /// frozen. Says whether it ran.
+    pub fn update_structure_hyperparameters(&mut self, rng: &mut dyn Rng) -> bool {
+        let is_free = !self.frozen().contains(Parts::STRUCTURE_HYPERPARAMETERS);
+        if is_free {
+            self.model.prior_mut().update(&self.counts, rng);
+        }
+        is_free
+    }
+
     /// Sets one of the structure prior's [hyperparameters](crate::prior::StructurePrior::hyperparameters) in an
     /// occupied layer, such as `"alpha"` or `"beta"`. Make it fixed in the prior, so that kernels leave it alone.
     ///
@@ -22,18 +34,15 @@ impl NetState {
     /// # Errors
     /// If the value is invalid, or leaves a layer's [out of bounds](Error::is_past_limit). Nothing then changes.
     pub fn set_global_hyperparameter(&mut self, hyper: Hyper, value: f64) -> Result<()> {
-        let (mut changed, prior) = (self.hyper.clone(), self.hyper.priors[hyper]);
-        changed.global[hyper] = hyper.check(value)?;
-        if prior.global_spread == 0.0 {
-            changed.priors = changed.priors.with(hyper, TiedPrior { center: value, ..prior });
-        }
+        let (value, prior) = (hyper.check(value)?, self.hyper.priors[hyper]);
+        let center = if prior.global_spread == 0.0 { value } else { prior.center };
+        let priors = self.hyper.priors.with(hyper, TiedPrior { center, ..prior });
         if prior.layer_spread == 0.0 {
-            changed.layers.iter_mut().for_each(|layer| layer[hyper] = value);
+            self.hyper.layers.iter_mut().for_each(|layer| layer[hyper] = value);
+        } else if self.hyper.layers[0][hyper] > priors.ceiling(0, hyper) {
+            return Err(Error::HyperparametersOutOfBounds { layer: 0 });
         }
-        if let Some(layer) = (0..=self.depth()).find(|&layer| !changed.is_within_bounds(layer)) {
-            return Err(Error::HyperparametersOutOfBounds { layer });
-        }
-        self.hyper = changed;
+        (self.hyper.priors, self.hyper.global[hyper]) = (priors, value);
         Ok(())
     }
 }
