@@ -18,6 +18,7 @@ fn a_fit_and_its_queries_never_read_it() -> cibp::Result<()> {
     let posterior = Fit::new().sweeps(60).run(&data, &mut rng)?.posterior()?;
     assert!(posterior.depth_distribution()[0] == 0.0);
     posterior.outline()?;
+    posterior.query().misfits(&data, &mut rng)?;
     posterior.dependence(&[0, 1, 2], &mut rng)?;
     posterior.ln_density(&rows.rows(0, 2).into_owned(), &mut rng).map(drop)
 }

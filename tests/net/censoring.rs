@@ -76,7 +76,8 @@ fn a_checkpoint_knows_its_intervals() -> Result<(), Box<dyn std::error::Error>> 
     let (fit, file) = (Fit::new().sweeps(10), tempfile::NamedTempFile::new()?);
     checkpoint::save(&file, &fit.run(&data(0.5)?, &mut StdRng::seed_from_u64(1))?, "")?;
     let saved: Checkpoint = Checkpoint::load(&file)?;
-    assert!(saved.clone().resume(&fit, &data(0.6)?).is_err());
+    let refusal = saved.clone().resume(&fit, &data(0.6)?).unwrap_err();
+    assert!(refusal.to_string().contains(r#"column "1" holds other cells"#), "{refusal}");
     let run = saved.resume(&fit.sweeps(20), &data(0.5)?)?.finish()?;
     assert!(run.nets().all(|net| (0.1..=0.5).contains(&net.completed_cells()[(3, 1)])));
     Ok(())

@@ -51,7 +51,7 @@ fn a_mean_is_the_mean_of_the_completions() -> cibp::Result<()> {
     Ok(())
 }
 
-/// The mean's error is at most 4, and the margin five of them.
+/// The mean's Monte Carlo error is under 1, and the margin five of them.
 #[test]
 fn a_rare_large_value_counts_in_full_in_the_mean() -> cibp::Result<()> {
     let mut rng = StdRng::seed_from_u64(2);

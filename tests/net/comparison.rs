@@ -28,6 +28,12 @@ fn loo_agrees_with_arviz() -> cibp::Result<()> {
         assert!((own - theirs).abs() < 1e-8, "{own} for {theirs}");
     }
     assert!(loo.unreliable_rows().eq([3, 4]));
+
+    // Each row's density is lower by its number under every draw: differences of mean 2 and sample variance 2.5.
+    let lowered =
+        ln_densities.map_with_location(|_, row, own| Estimate { value: own.value - row as f64, ..own });
+    let gain = loo.gain_over(&Loo::of(&lowered)?)?;
+    assert!((gain.value - 10.0).abs() < 1e-8 && (gain.error - 12.5f64.sqrt()).abs() < 1e-8, "{gain:?}");
     assert!(Loo::of(&ln_densities.rows(0, 24).into_owned()).is_err());
     Ok(())
 }
@@ -66,7 +72,6 @@ fn loo_of_a_fit_matches_refitting() -> cibp::Result<()> {
         let exact = ln_predictive(cells[row], &[&cells[..row], &cells[row + 1..]].concat());
         assert!((estimate - exact).abs() < 0.08, "{estimate} for {exact}");
     }
-    assert_eq!(loo.gain_over(&loo)?, Estimate { value: 0.0, error: 0.0 });
     Ok(())
 }
 

@@ -104,7 +104,7 @@ fn an_extended_run_keeps_draws_from_its_later_half() -> cibp::Result<()> {
         run = run.finish()?;
         assert_eq!((kept_sweeps(&run)?, run.traces()[0].len()), (expected.into(), entries));
     }
-    assert!(run.extend_to(Budget::Sweeps(799)).is_err());
+    assert!(matches!(run.extend_to(Budget::Sweeps(799)), Err(cibp::Error::Mismatch { .. })));
     Ok(())
 }
 
@@ -114,16 +114,19 @@ fn an_extended_run_keeps_draws_from_its_later_half() -> cibp::Result<()> {
 fn a_timed_run_does_not_favour_slow_sweeps() -> cibp::Result<()> {
     let mut run = counted_run(Fit::new().time(Duration::from_millis(200)).draws(1_000), 5)?.finish()?;
     run.extend_to(Budget::Time(Duration::from_millis(500)))?;
-    let every = kept_sweeps(&run.finish()?)?;
+    let run = run.finish()?;
+    let every = kept_sweeps(&run)?;
     assert!(every.is_sorted_by(|one, next| one + 1 == *next), "{every:?}");
+    assert_eq!(every.last(), Some(&(run.sweeps() as u32)));
 
     let kept =
         kept_sweeps(&counted_run(Fit::new().time(Duration::from_millis(500)).draws(20), 5)?.finish()?)?;
-    assert!(kept.len() <= 20 && kept.iter().filter(|&sweep| sweep % 5 == 1).count() <= 8, "{kept:?}");
+    let slow = kept.iter().filter(|&sweep| sweep % 5 == 1).count();
+    assert!(kept.len() <= 20 && slow <= (2 * kept.len()).div_ceil(5), "{kept:?}");
     Ok(())
 }
 
-/// The noise in the first column has a deviation of 0.45, and the column itself one over 1.
+/// The noise in the first column has a standard deviation of 0.45, and the column itself one over 1.
 #[test]
 fn a_warm_start_on_more_rows_is_good_at_once() -> cibp::Result<()> {
     let mut rng = StdRng::seed_from_u64(5);
@@ -132,8 +135,9 @@ fn a_warm_start_on_more_rows_is_good_at_once() -> cibp::Result<()> {
         (rows.rows(0, 300).into_owned(), rows.rows(0, 700).into_owned(), rows.rows(700, 200).into_owned());
     let fitted =
         Fit::new().sweeps(300).chains(2).run(&Dataset::from_matrix(&first)?, &mut rng)?.posterior()?;
-    let warm = Fit::new().sweeps(2).chains(2).warm_start(&fitted, &all, &mut rng)?.finish()?;
-    assert!(warm.nets().all(|net| net.rows() == 700));
+    let warm = Fit::new().sweeps(2).chains(2).warm_start(&fitted, &all, &mut rng)?;
+    assert!(warm.nets().all(|net| net.rows() == 700 && fitted.networks().any(|draw| draw == net.network())));
+    let warm = warm.finish()?;
     assert!(
         error(&fitted, &held_out, &mut rng)? < 0.65 && error(&warm.posterior()?, &held_out, &mut rng)? < 0.65
     );

@@ -18,3 +18,4 @@ mod settings;
 mod single_units;
 mod starts;
 mod support;
+mod verdicts;

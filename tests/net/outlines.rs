@@ -1,9 +1,11 @@
 //! Outlines and verdicts of default fits.
 
 use cibp::diagnostics::{Doubt, Problem, Summary};
+use cibp::net::{Network, UnitParameters};
 use cibp::outline::{Outline, Place};
 use cibp::prelude::*;
 use cibp::sampler::{HiddenStates, Parameters};
+use cibp::unit::Behaviour;
 
 use crate::support::*;
 
@@ -50,6 +52,60 @@ fn planted_layers_come_back_with_their_effects_and_scores() -> cibp::Result<()> 
     let scores = outline.scores(&rows)?;
     assert!((0..6).all(|cause| scores.column(cause).normalize().dot(&lower.column(cause).normalize()) > 0.9));
     assert_eq!(outline.scores(&DMatrix::from_element(1, 25, NAN))?, DMatrix::zeros(1, 8));
+    Ok(())
+}
+
+/// Copies of a net whose columns have a variance of 1. A linear unit drives the first five by 0.8, and a step unit the
+/// next five. The last column has 0.4 of the first unit and 0.7 of the second.
+fn known_posterior(rng: &mut StdRng) -> cibp::Result<Posterior> {
+    let column = |effects: [f64; 2]| {
+        let noise = 1.0 - effects[0].powi(2) - effects[1].powi(2);
+        // The step's output has a standard deviation of a half.
+        UnitParameters::new(0.0, noise.recip()).parent(0, effects[0]).parent(1, 2.0 * effects[1])
+    };
+    let visible =
+        [vec![column([LOADING, 0.0]); 5], vec![column([0.0, LOADING]); 5], vec![column([0.4, 0.7])]];
+    let hidden = [0, 1].map(|choice| UnitParameters::new(0.0, 1.0).with_activation(choice));
+    let network = Network::with_choices(
+        vec![visible.concat(), hidden.into()],
+        [Activation::Identity, Activation::Step],
+    )?;
+    let data = Dataset::from_matrix_as(DMatrix::zeros(1, 11), ColumnSpec::raw())?;
+    let (net, mut posterior) =
+        (DeepBeliefNet::builder(data).start_from(network).build(rng)?, Posterior::new());
+    (0..16).try_for_each(|_| posterior.keep(&net))?;
+    Ok(posterior)
+}
+
+/// An effect's Monte Carlo error is under 0.005, and the margin is six of them.
+#[test]
+fn a_known_net_gives_its_behaviours_and_a_column_s_second_cause() -> cibp::Result<()> {
+    let outline = known_posterior(&mut StdRng::seed_from_u64(9))?.outline()?;
+    let behaviours: Vec<_> = outline.causes.iter().map(|cause| cause.behaviour).collect();
+    assert_eq!(behaviours, [Some(Behaviour::Continuous), Some(Behaviour::NearlyBinary)], "{outline}");
+    assert_eq!(columns_of(&outline, 0), ["0", "1", "2", "3", "4", "10"]);
+    assert_eq!(columns_of(&outline, 1), ["5", "6", "7", "8", "9", "10"]);
+    for (cause, (effect, is_main)) in outline.causes.iter().zip([(0.4, false), (0.7, true)]) {
+        let last = &cause.children[5];
+        assert!(last.is_main == is_main && (last.effect - effect).abs() < 0.03, "{last:?}");
+    }
+    Ok(())
+}
+
+#[cfg(feature = "threads")]
+#[test]
+fn the_thread_count_changes_no_bit_of_an_outline_or_a_misfit() -> cibp::Result<()> {
+    let mut rng = StdRng::seed_from_u64(10);
+    let (posterior, rows) = (known_posterior(&mut rng)?, noise(300, 11, &mut rng));
+    let on_threads = |threads: usize| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().expect("the pool starts");
+        pool.install(|| {
+            let misfits = posterior.query().misfits(&rows, &mut StdRng::seed_from_u64(1))?;
+            Ok::<_, cibp::Error>((posterior.outline()?, misfits))
+        })
+    };
+    let alone = on_threads(1)?;
+    assert!(alone.1.len() >= 25 && alone == on_threads(3)?);
     Ok(())
 }
 
@@ -105,14 +161,20 @@ fn an_ordinary_fit_has_settled_and_a_short_one_has_not() -> cibp::Result<()> {
     let mut rng = StdRng::seed_from_u64(5);
     let data = Dataset::from_matrix(&children(&noise(400, 2, &mut rng), 4, &mut rng))?;
     let verdict = |sweeps, rng: &mut StdRng| {
-        Ok::<_, cibp::Error>(Fit::new().sweeps(sweeps).run(&data, rng)?.summary().verdict.unwrap_or_default())
+        Ok::<_, cibp::Error>(
+            Fit::new().sweeps(sweeps).run(&data, rng)?.summary().verdict.expect("a run has a verdict"),
+        )
     };
     let (long, short) = (verdict(600, &mut rng)?, verdict(30, &mut rng)?);
     assert!(
         long.predictions_have_settled() && long.outline_has_settled() && long.misfits.is_empty(),
         "{long}"
     );
-    assert!(!short.predictions_have_settled() && !short.outline_has_settled(), "{short}");
+    let too_short = Doubt::TooShort { sweeps: 30 };
+    assert!(
+        short.prediction_doubts.contains(&too_short) && short.outline_doubts.contains(&too_short),
+        "{short}"
+    );
     Ok(())
 }
 

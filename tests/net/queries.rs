@@ -150,6 +150,9 @@ fn fantasies_features_and_dependence_follow_the_net() -> cibp::Result<()> {
         epsilon = 0.015
     );
 
+    let twice = posterior.dependence(&[1, 1], &mut rng)?;
+    assert_eq!((twice.correlation[(0, 1)], twice.shared_ancestor[(0, 1)]), (1.0, 1.0));
+
     let features = posterior.representative()?.features()?;
     assert_relative_eq!(features[(0, 0)] / features[(0, 1)], VISIBLE[0].2 / VISIBLE[1].2, epsilon = 1e-9);
     assert!(features[(1, 0)] > 0.0 && features[(1, 2)] > 0.0);
@@ -180,13 +183,13 @@ fn category_probabilities_match_the_frequencies_of_draws() -> cibp::Result<()> {
     for (level, imputed) in
         [0.0, 1.0, 2.0].into_iter().zip(imputation.cell(0, 0).expect("the cell was missing").probabilities)
     {
-        let chance = cell.ln_density(level).exp();
+        let probability = cell.ln_density(level).exp();
         assert_relative_eq!(
-            chance,
+            probability,
             draws.iter().filter(|&&draw| draw == level).count() as f64 / 40_000.0,
             epsilon = 0.0125
         );
-        assert_relative_eq!(chance, imputed, epsilon = 2e-3);
+        assert_relative_eq!(probability, imputed, epsilon = 2e-3);
     }
     Ok(())
 }

@@ -24,8 +24,9 @@ fn small_structures(depth: usize) -> Vec<Structure> {
 
 #[track_caller]
 fn assert_drawn_from(prior: &dyn StructurePrior, mut draw: impl FnMut() -> Result<Structure, PriorError>) {
-    let chance = |structure: Structure| (Some(structure.clone()), structure.ln_pmf_labelled(prior).exp());
-    assert_frequencies(small_structures(3).into_iter().map(chance), 50_000, || draw().ok());
+    let probability =
+        |structure: Structure| (Some(structure.clone()), structure.ln_pmf_labelled(prior).exp());
+    assert_frequencies(small_structures(3).into_iter().map(probability), 50_000, || draw().ok());
 }
 
 fn uneven_cascade() -> CascadingIbp {
@@ -110,10 +111,10 @@ fn a_limit_on_edges_removes_only_the_structures_past_it() {
     let (limits, rng) = (Limits { edges: 3, ..Limits::default() }, &mut rng(6));
     let mut prior = Seated(uneven_cascade());
     let within = small_structures(3).into_iter().filter(|structure| structure.edge_count() <= limits.edges);
-    let chances: Vec<_> =
+    let probabilitys: Vec<_> =
         within.map(|structure| (Some(structure.clone()), structure.ln_pmf_labelled(&prior).exp())).collect();
-    assert_frequencies(chances.clone(), 50_000, || draw_structure(&mut prior, 2, &limits, rng).ok());
-    assert_frequencies(chances, 50_000, || draw_structure(&mut prior.0, 2, &limits, rng).ok());
+    assert_frequencies(probabilitys.clone(), 50_000, || draw_structure(&mut prior, 2, &limits, rng).ok());
+    assert_frequencies(probabilitys, 50_000, || draw_structure(&mut prior.0, 2, &limits, rng).ok());
 }
 
 #[test]
@@ -180,8 +181,8 @@ fn the_width_chain_is_the_marginal_of_structures() {
 
     let depths = cascade.depth_distribution(2, &Limits { depth: 3, width: 2, ..Limits::default() }).unwrap();
     assert_eq!(depths.len(), 4);
-    for (depth, chance) in depths.into_iter().enumerate() {
-        assert_relative_eq!(chance, mass(&|structure| structure.depth() == depth), max_relative = 1e-12);
+    for (depth, probability) in depths.into_iter().enumerate() {
+        assert_relative_eq!(probability, mass(&|structure| structure.depth() == depth), max_relative = 1e-12);
     }
 }
 
@@ -202,13 +203,13 @@ fn drawn_widths_follow_the_drift_and_the_distribution_of_depth() {
 
 #[test]
 fn cascades_end_with_probability_one_but_can_be_very_deep() {
-    let chance_to_end = |alpha, beta, visible, depth| -> f64 {
+    let probability_to_end = |alpha, beta, visible, depth| -> f64 {
         let limits = Limits { depth, ..Limits::default() };
         CascadingIbp::new(alpha, beta).unwrap().depth_distribution(visible, &limits).unwrap().iter().sum()
     };
-    assert_relative_eq!(chance_to_end(1.0, 1.0, 1_000_000, usize::MAX), 1.0, epsilon = 1e-12);
-    assert_relative_eq!(chance_to_end(2.0, 1.0, 5, usize::MAX), 1.0, epsilon = 1e-11);
-    assert!(chance_to_end(2.0, 5.0, 5, 1_000) < 0.5);
+    assert_relative_eq!(probability_to_end(1.0, 1.0, 1_000_000, usize::MAX), 1.0, epsilon = 1e-12);
+    assert_relative_eq!(probability_to_end(2.0, 1.0, 5, usize::MAX), 1.0, epsilon = 1e-11);
+    assert!(probability_to_end(2.0, 5.0, 5, 1_000) < 0.5);
 }
 
 /// Checks the odds and the birth rate against ratios of `ln_layer`.
@@ -256,7 +257,9 @@ proptest! {
         let layers: Vec<_> = cascade.draw_layers(3, &limits, rng).collect();
         prop_assert!(layers.len() <= depth + 1 && layers.iter().rev().skip(1).all(Result::is_ok));
         let lazy = Structure::from_matrices(3, layers.into_iter().flatten());
-        for structure in [lazy, cascade.draw(3, &limits, rng), draw_structure(&mut cascade, 3, &limits, rng)].iter().flatten() {
+        let drawn = [Ok(lazy.unwrap()), cascade.draw(3, &limits, rng), draw_structure(&mut cascade, 3, &limits, rng)];
+        prop_assert!(drawn.iter().all(|drawn| drawn.as_ref().err().is_none_or(PriorError::is_past_limit)));
+        for structure in drawn.iter().flatten() {
             prop_assert!(structure.depth() <= depth && structure.edge_count() <= edges);
             prop_assert!(structure.hidden_widths().iter().all(|&units| units <= width));
         }

@@ -2,7 +2,7 @@
 
 use cibp::prior::{
     BetaBernoulli, BinaryMatrix, CascadingIbp, Hyperprior, Ibp, Labelling, Limits, MatrixPrior, PriorError,
-    StickBreaking, draw_structure,
+    StickBreaking, Structure, draw_structure,
 };
 use proptest::prelude::*;
 
@@ -24,8 +24,9 @@ fn exercise_matrix_prior(mut prior: impl MatrixPrior, mut matrix: BinaryMatrix, 
             moments.iter().chain(&rates).all(|value| value.is_finite() && *value >= 0.0),
             "{moments:?} {rates:?}"
         );
-        if let Ok(drawn) = prior.draw(customers, &LIMITS, rng) {
-            assert!(prior.ln_pmf(&drawn, Labelling::LeftOrdered).is_finite());
+        match prior.draw(customers, &LIMITS, rng) {
+            Ok(drawn) => assert!(prior.ln_pmf(&drawn, Labelling::LeftOrdered).is_finite()),
+            Err(error) => assert!(error.is_past_limit(), "{error}"),
         }
     }
     let before = matrix.clone();
@@ -41,11 +42,14 @@ fn exercise_cascade(ibp: Ibp, seed: u64) {
     assert!(cascade.drift(0, 5).is_finite() && cascade.ln_transition(0, 5, 3).is_finite());
     let depths = cascade.depth_distribution(5, &Limits { depth: 3, ..LIMITS }).unwrap();
     assert!((0.0..=1.0 + 1e-9).contains(&depths.iter().sum::<f64>()));
-    for structure in
-        [cascade.draw(5, &LIMITS, rng), draw_structure(&mut cascade, 5, &LIMITS, rng)].iter().flatten()
-    {
-        assert!(structure.ln_pmf_labelled(&cascade).is_finite());
-    }
+    let is_sound = |drawn: Result<Structure, PriorError>, cascade: &CascadingIbp| {
+        drawn.map_or_else(
+            |error| error.is_past_limit(),
+            |structure| structure.ln_pmf_labelled(cascade).is_finite(),
+        )
+    };
+    assert!(is_sound(cascade.draw(5, &LIMITS, rng), &cascade));
+    assert!(is_sound(draw_structure(&mut cascade, 5, &LIMITS, rng), &cascade));
 }
 
 fn exercise_sticks(sticks: StickBreaking, seed: u64) {
@@ -53,7 +57,11 @@ fn exercise_sticks(sticks: StickBreaking, seed: u64) {
     let steps = sticks.steps_for(10, 1e-3).unwrap_or(usize::MAX);
     assert!((0.0..=1.0).contains(&sticks.truncation_error(10, steps)));
     assert!(sticks.weights(steps, rng).take(20).all(|weight| (0.0..=1.0).contains(&weight)));
-    assert!(sticks.draw(10, steps, &LIMITS, rng).map_or(true, |matrix| matrix.nrows() == 10));
+    assert!(
+        sticks
+            .draw(10, steps, &LIMITS, rng)
+            .map_or_else(|error| error.is_past_limit(), |matrix| matrix.nrows() == 10)
+    );
 }
 
 fn parameters() -> impl Strategy<Value = f64> {

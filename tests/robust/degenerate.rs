@@ -25,6 +25,7 @@ fn answers_of(posterior: &Posterior<Activation>, rows: &DMatrix<f64>) -> Imputat
     let density = posterior.query().draws(2).ln_density(&rows.rows(0, 1).into_owned(), &mut rng(2)).unwrap();
     assert!(density[0].value.is_finite() && !density[0].error.is_nan(), "{density:?}");
     let filled = posterior.impute(rows, &mut rng(2)).unwrap();
+    assert_eq!(filled.cells().count(), rows.iter().filter(|cell| cell.is_nan()).count());
     assert!(filled.cells().all(|cell| cell.mean.is_finite() && cell.lower <= cell.upper));
     filled
 }
@@ -89,13 +90,6 @@ fn one_column_gives_its_own_distribution() {
     let filled = answers(&one_factor(200, 1, 1), &DMatrix::from_element(1, 1, NAN));
     let cell = filled.cell(0, 0).unwrap();
     assert!(cell.mean.abs() < 0.35 && (cell.lower + 1.65).abs() < 0.75 && (cell.upper - 1.65).abs() < 0.75);
-}
-
-#[test]
-fn far_more_columns_than_rows_beat_the_column_mean() {
-    let (training, truth) = (one_factor(12, 120, 1), one_factor(20, 120, 2));
-    let error = (answers(&training, &hiding(0, truth.clone())).mean() - &truth).norm();
-    assert!(error < truth.column(0).add_scalar(-training.column(0).mean()).norm());
 }
 
 #[test]

@@ -31,7 +31,7 @@ enum Action {
 fn call() -> impl Strategy<Value = Call> {
     let odd = prop::sample::select(vec![f64::NAN, f64::INFINITY, 0.0, 1.0, 2.0, 1e7]);
     let value = prop_oneof![3 => -3.0..3.0, 3 => 0.1..1.0, 2 => odd];
-    (0..90_usize, 0..1_000_usize, 0..256_usize, value).prop_map(|(method, unit, other, value)| Call {
+    (0..108_usize, 0..1_000_usize, 0..256_usize, value).prop_map(|(method, unit, other, value)| Call {
         method,
         unit,
         other,
@@ -58,7 +58,7 @@ impl Call {
         let (Self { other, value, .. }, unit) = (self, self.unit(edit));
         let parent = other % (edit.width(unit.layer + 1) + 1);
         let states: Vec<f64> = (0..ROWS).map(|row| value * (row as f64).cos()).collect();
-        match self.method % 10 {
+        match self.method % 12 {
             0 => edit.set_bias(unit, value),
             1 => edit.set_precision(unit, value),
             2 => edit.set_weight(unit, parent, value),
@@ -68,6 +68,10 @@ impl Call {
             6 => edit.remove_edge(unit, parent),
             7 => edit.remove_unit(unit),
             8 => edit.add_parent_from_prior(unit, value, rng).map(drop),
+            9 => edit.set_activation(unit, other % 3),
+            10 => edit
+                .add_root(unit, &UnitParameters::new(value, 2.0).with_activation(other % 3), rng)
+                .map(drop),
             _ => {
                 let plain = UnitParameters::new(value, 2.0);
                 let parameters = if other % 2 == 0 { plain } else { plain.parent(other / 2 % 2, 0.5) };
@@ -129,8 +133,12 @@ fn check_edit(net: &mut NetState, calls: &[Call], commit: bool, rng: &mut dyn Rn
 
 fn check_actions(prior: impl StructurePrior, activation: Activation, seed: u64, actions: &[Action]) {
     let (mut rng, limits) = (rng(seed), Limits { depth: 3, width: 6, edges: 24 });
-    let builder =
-        DeepBeliefNet::builder(mixed_data(ROWS as u32)).prior(prior).activation(activation).limits(limits);
+    let builder = DeepBeliefNet::builder(mixed_data(ROWS as u32)).prior(prior).limits(limits);
+    let builder = if seed % 4 < 2 {
+        builder.activation(activation)
+    } else {
+        builder.activation_choices([activation, Activation::Identity]).heavy_tailed_weights(true)
+    };
     let mut net =
         if seed.is_multiple_of(2) { builder.build(&mut rng) } else { builder.draw_from_prior(&mut rng) }
             .unwrap();

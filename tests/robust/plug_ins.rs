@@ -142,6 +142,91 @@ fn a_birth_rate_of_nan_is_an_error() {
     assert!(matches!(outcome, Err(Error::Kernel { cause, .. }) if is_named(&cause)));
 }
 
+/// A layer's first unit gets two parents, and each later one takes these.
+#[derive(Debug, Clone)]
+struct Takes(&'static [usize]);
+
+impl StructurePrior for Takes {
+    fn edge_odds(&self, _layer: usize, _width: usize, _other_children: usize) -> f64 {
+        1.0
+    }
+
+    fn birth_rate(&self, _layer: usize, _width: usize, _parents: usize) -> f64 {
+        1.0
+    }
+
+    fn ln_layer(&self, _layer: usize, _width: usize, _children: &[usize]) -> f64 {
+        0.0
+    }
+
+    fn seat(&self, _: usize, width: usize, _: &[usize], taken: &mut Vec<usize>, _: &mut dyn Rng) -> usize {
+        if width == 1 {
+            return 2;
+        }
+        taken.extend(self.0);
+        0
+    }
+}
+
+#[test]
+fn a_prior_that_seats_a_unit_at_impossible_parents_is_an_error() {
+    for parents in [&[2][..], &[0, 0], &[1, 0]] {
+        let model = DeepBeliefNet::builder(data(5)).prior(Takes(parents));
+        let errors = [
+            model.clone().draw_from_prior(&mut rng(1)).unwrap_err(),
+            model
+                .build(&mut rng(1))
+                .unwrap()
+                .edit()
+                .add_parent_from_prior(Unit::new(0, 0), 1.0, &mut rng(1))
+                .unwrap_err(),
+        ];
+        for error in errors {
+            assert!(
+                matches!(&error, Error::Prior(PriorError::InvalidSeating { taken, .. }) if taken == parents),
+                "{error}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_readers_for_inner_loops_take_any_unit_and_rows() -> cibp::Result<()> {
+    let net = net_of(Sigmoid, 4);
+    assert_eq!(net.outputs_of(HIDDEN), net.outputs(1).column(1).as_slice());
+    let (mut inputs, all) = ([9.0; 3], net.unit_inputs(Unit::new(0, 2))?);
+    net.inputs_of(Unit::new(0, 2), 2, &mut inputs);
+    net.inputs_of(Unit::new(0, 2), usize::MAX, &mut inputs);
+    for absent in [Unit::new(1, 2), Unit::new(2, 0), Unit::new(0, usize::MAX), Unit::new(usize::MAX, 0)] {
+        assert!(net.states_of(absent).is_empty() && net.outputs_of(absent).is_empty());
+        assert_eq!(net.activation_of(absent).output(1.0), Sigmoid.output(1.0));
+        net.inputs_of(absent, 0, &mut inputs);
+    }
+    assert_eq!(inputs, [all[2], all[3], 9.0]);
+    Ok(())
+}
+
+#[test]
+fn frozen_states_can_be_written_only_in_a_newborn() -> cibp::Result<()> {
+    let mut net = net_of(Sigmoid, 4);
+    net.freeze(Parts::HIDDEN_STATES);
+    let set_first = |_: &NetState, states: &mut [f64]| {
+        states[0] = 7.0;
+        Ok(())
+    };
+    let mut edit = net.edit();
+    let newborn = edit.add_root(Unit::new(0, 0), &UnitParameters::new(0.0, 1.0), &mut rng(1))?;
+    let drawn = edit.states_of(newborn).to_vec();
+    edit.write_states(newborn, set_first)?;
+    assert_eq!(edit.states_of(newborn), [7.0, drawn[1], drawn[2], drawn[3]]);
+    edit.commit();
+    for (unit, fault) in [(newborn, EditFault::Frozen), (Unit::new(0, 0), EditFault::Visible)] {
+        let refusal = net.edit().write_states(unit, set_first);
+        assert!(matches!(refusal, Err(Error::ForbiddenEdit { reason, .. }) if reason == fault));
+    }
+    Ok(())
+}
+
 struct Failing;
 
 impl Sampler for Failing {

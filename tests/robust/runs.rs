@@ -1,10 +1,12 @@
 //! Runs that stop at a chosen sweep, so that they can be saved there.
 
+use std::ops::ControlFlow;
+
 use cibp::Error;
 use cibp::fit::Run;
 use cibp::prelude::*;
 
-use crate::support::{mixed_data, rng};
+use crate::support::{assert_names, mixed_data, rng};
 
 /// The default sampler, until its sweeps run out. It then fails without touching anything.
 #[derive(Debug, Clone)]
@@ -55,7 +57,9 @@ impl Sampler for Rationed {
 pub type RationedRun = Run<CascadingIbp, Activation, Rationed>;
 
 pub fn run_out(run: &mut RationedRun) {
-    while run.advance().is_ok_and(|has_more| has_more) {}
+    if let Err(error) = run.observe(|_| ControlFlow::Continue(())) {
+        assert_names(error, "out of sweeps");
+    }
 }
 
 /// The settings and data of the version 1 files.
@@ -68,5 +72,6 @@ pub fn unfinished_run() -> RationedRun {
     let (fit, data) = small_fit();
     let mut run = fit.start_with(Fit::default_model(data), Rationed::to(10), &mut rng(1)).unwrap();
     run_out(&mut run);
+    assert!(run.sweeps() == 10 && !run.is_done() && run.posterior().is_ok());
     run
 }
