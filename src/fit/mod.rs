@@ -31,6 +31,7 @@ use crate::prior::{CascadingIbp, StructurePrior};
 use crate::sampler::Sweep;
 use crate::unit::{Activation, UnitActivation};
 
+/// Each holds a net of its own, so a mistyped count would exhaust the memory.
 const MOST_CHAINS: usize = 1_024;
 
 /// How long a fit runs, warm-up included.

@@ -30,7 +30,6 @@ pub(super) struct Associations {
 struct CurvedPair {
     places: [usize; 2],
     weights: [SVector<f64, FEATURES>; 2],
-    strength: f64,
 }
 
 impl Associations {
@@ -42,9 +41,10 @@ impl Associations {
         let mut is_curved = DMatrix::from_element(columns.len(), columns.len(), false);
         let mut signed =
             DMatrix::from_fn(columns.len(), columns.len(), |a, b| moments[(FEATURES * a, FEATURES * b)]);
-        for &CurvedPair { places: [a, b], strength, .. } in &pairs {
+        // A curve has no sign of its own. So it ranks below every clear line, which does, and above chance.
+        for &CurvedPair { places: [a, b], .. } in &pairs {
             for entry in [(a, b), (b, a)] {
-                (is_curved[entry], signed[entry]) = (true, strength);
+                (is_curved[entry], signed[entry]) = (true, LEAST_CURVED);
             }
         }
         let signs = orientation(&signed);
@@ -88,7 +88,7 @@ fn curved_pairs(moments: MatRef<'_, f64>) -> Vec<CurvedPair> {
         let svd = (block.norm() > threshold).then(|| block.svd(true, true))?;
         let (weights, strength) =
             ([svd.u?.column(0).into(), svd.v_t?.row(0).transpose()], svd.singular_values[0]);
-        (strength > threshold).then_some(CurvedPair { places, weights, strength })
+        (strength > threshold).then_some(CurvedPair { places, weights })
     };
     (0..count).flat_map(|a| (0..a).map(move |b| [a, b])).filter_map(curved).collect()
 }
@@ -104,8 +104,8 @@ impl CurvedPair {
     }
 }
 
-/// The signs that make the strongest spanning tree's associations positive (Prim 1957). A curved pair has no sign
-/// of its own, and with these it agrees with its neighbours'.
+/// The signs that make the strongest spanning tree's associations positive (Prim 1957). A curved pair takes the
+/// product of its columns' signs, and so agrees with the lines around it.
 fn orientation(associations: &DMatrix<f64>) -> Vec<f64> {
     let count = associations.nrows();
     let (mut signs, mut best_links) = (vec![0.0; count], vec![0.0f64; count]);

@@ -9,6 +9,7 @@ use super::{ActivationList, UnitActivation};
 use crate::error::{Compared, Error, Result};
 use crate::saved::{Since2, VersionedName, checked};
 
+/// States of both signs, at which no two built-in activations agree throughout.
 const PROBES: [f64; 4] = [-2.0, -0.5, 0.25, 3.0];
 /// Far above the gaps between maths libraries.
 const TOLERANCE: f64 = 1e-9;

@@ -92,6 +92,37 @@ fn a_known_net_gives_its_behaviours_and_a_column_s_second_cause() -> cibp::Resul
     Ok(())
 }
 
+#[derive(Debug, Clone)]
+struct Curve(fn(f64) -> f64);
+
+impl UnitActivation for Curve {
+    fn output(&self, x: f64) -> f64 {
+        self.0(x)
+    }
+}
+
+/// An angle, its sine and its cosine. The first two correlate by ±0.8, and the third follows both more closely, along curves.
+#[test]
+fn curves_join_their_cause_whatever_the_sign_of_the_line_beside_them() -> cibp::Result<()> {
+    let copy = |parent, weight| UnitParameters::new(0.0, 400.0).parent(parent, weight);
+    for sign in [1.0, -1.0] {
+        let layers = vec![
+            vec![copy(0, 1.0), copy(1, sign), copy(2, 1.0)],
+            (0..3).map(|choice| copy(0, 1.3).with_activation(choice)).collect(),
+            vec![UnitParameters::new(0.0, 1.0)],
+        ];
+        let network = Network::with_choices(layers, [Curve(|x| x), Curve(f64::sin), Curve(f64::cos)])?;
+        let model = DeepBeliefNet::builder(Dataset::from_matrix_as(DMatrix::zeros(1, 3), ColumnSpec::raw())?);
+        let mut posterior = Posterior::new();
+        posterior.keep(&model.start_from(network).build(&mut StdRng::seed_from_u64(1))?)?;
+        let outline = posterior.outline()?;
+        assert!(outline.widths == [1] && outline.uncaused.is_empty(), "{outline}");
+        let [_, sine, cosine] = &outline.causes[0].children[..] else { panic!("{outline}") };
+        assert!(sign * sine.effect > 0.7 && !sine.is_curved && cosine.is_curved, "{outline}");
+    }
+    Ok(())
+}
+
 #[cfg(feature = "threads")]
 #[test]
 fn the_thread_count_changes_no_bit_of_an_outline_or_a_misfit() -> cibp::Result<()> {
