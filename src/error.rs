@@ -175,6 +175,8 @@ pub enum EditFault {
     FixedHyperparameter,
     #[error("it is visible")]
     Visible,
+    #[error("its cell does not allow that state")]
+    OutsideCell,
     #[error("a hidden unit needs a child")]
     Childless,
     #[error("it has no edge from that parent")]
@@ -223,11 +225,12 @@ impl Error {
         self
     }
 
-    /// Whether a proposal fell outside the net's limits, which a kernel treats as a rejection.
+    /// Whether a proposal fell outside the net's limits or its cell, which a kernel treats as a rejection.
     pub fn is_past_limit(&self) -> bool {
         match self {
             Self::Prior(error) => error.is_past_limit(),
             Self::PrecisionOutOfBounds { .. } | Self::HyperparametersOutOfBounds { .. } => true,
+            Self::ForbiddenEdit { reason, .. } => *reason == EditFault::OutsideCell,
             _ => false,
         }
     }

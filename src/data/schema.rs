@@ -90,9 +90,14 @@ impl Schema {
         }
     }
 
+    /// One visible unit's column.
+    pub(crate) fn owner(&self, unit: usize) -> usize {
+        self.first_units.partition_point(|&first| first <= unit) - 1
+    }
+
     /// Each visible unit's column.
     pub(crate) fn owners(&self) -> Vec<usize> {
-        (0..self.columns().len()).flat_map(|column| self.units_of(column).map(move |_| column)).collect()
+        (0..self.visible_units()).map(|unit| self.owner(unit)).collect()
     }
 
     /// A matrix in this schema's coding as a table with its names and labels.

@@ -40,7 +40,11 @@ impl NetState {
             Change::State { unit, row, value } => {
                 let at = unit.index * rows + row;
                 let old = std::mem::replace(&mut self.layers[unit.layer].states[at], value);
-                self.refresh_outputs(unit, at..at + 1);
+                if unit.layer == 0 {
+                    self.states_changed(0);
+                } else {
+                    self.refresh_outputs(unit, at..at + 1);
+                }
                 Change::State { unit, row, value: old }
             }
             Change::States(unit, mut states) => {

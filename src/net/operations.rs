@@ -63,14 +63,26 @@ impl Edit<'_> {
         Ok(())
     }
 
-    /// Sets a hidden unit's state in one row.
+    /// Sets a unit's state in one row. A visible one is net of any inputs' effects, as [`states`](NetState::states) are,
+    /// and one that its cell does not allow is [past a limit](Error::is_past_limit).
     pub fn set_state(&mut self, unit: Unit, row: usize, state: f64) -> Result<()> {
-        self.check_hidden_states(unit)?;
+        let is_visible = unit.layer == 0;
+        if is_visible {
+            self.check_free(unit, Parts::VISIBLE_STATES)?;
+        } else {
+            self.check_hidden_states(unit)?;
+        }
         check::index("row", row, self.rows())?;
         self.atomically(|edit| {
             unit.finite_in_rows("state", row, &[state])?;
             edit.record(Change::State { unit, row, value: state });
-            unit.finite_in_rows("output", row, &edit.outputs_of(unit)[row..=row])
+            if !is_visible {
+                unit.finite_in_rows("output", row, &edit.outputs_of(unit)[row..=row])
+            } else if edit.cell_is_met(row, edit.data.schema.owner(unit.index)) {
+                Ok(())
+            } else {
+                unit.forbid(EditFault::OutsideCell)
+            }
         })
     }
 

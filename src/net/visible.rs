@@ -127,17 +127,14 @@ impl NetState {
     }
 
     pub(super) fn visible_states_meet_cells(&self) -> bool {
+        (0..self.data.columns().len()).all(|column| (0..self.rows()).all(|row| self.cell_is_met(row, column)))
+    }
+
+    pub(super) fn cell_is_met(&self, row: usize, column: usize) -> bool {
         let tolerance = if self.effects.table.is_empty() { 0.0 } else { CELL_TOLERANCE };
-        (0..self.data.columns().len()).all(|index| {
-            let units = self.data.schema.units_of(index);
-            (0..self.rows()).all(|row| {
-                self.data.constraint(row, index).is_met(
-                    units.len(),
-                    |own| self.gross_state(units.start + own, row),
-                    tolerance,
-                )
-            })
-        })
+        let units = self.data.schema.units_of(column);
+        let state = |own| self.gross_state(units.start + own, row);
+        self.data.constraint(row, column).is_met(units.len(), state, tolerance)
     }
 
     /// Plain states that meet the cells, net of first effects.

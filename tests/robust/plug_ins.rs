@@ -227,6 +227,35 @@ fn frozen_states_can_be_written_only_in_a_newborn() -> cibp::Result<()> {
     Ok(())
 }
 
+#[test]
+fn a_visible_state_moves_only_within_its_cell() -> cibp::Result<()> {
+    let table = Table::new().numbers("exact", [0.5, f64::NAN]).labels("site", ["a", "b"]);
+    let specs = [
+        ("exact", ColumnSpec::raw()),
+        ("site", ColumnSpec::new(ColumnKind::Categorical).labels(["a", "b", "c"])),
+    ];
+    let mut net = DeepBeliefNet::builder(Dataset::from_table_with(&table, &specs)?).build(&mut rng(1))?;
+    let (exact, site_b) = (Unit::new(0, 0), Unit::new(0, 2));
+    let (before, mut edit) = (net.ln_joint(), net.edit());
+    for (unit, state) in [(exact, 0.6), (site_b, 9.0)] {
+        let refusal = edit.set_state(unit, 0, state).unwrap_err();
+        assert!(
+            matches!(refusal, Error::ForbiddenEdit { reason: EditFault::OutsideCell, .. })
+                && refusal.is_past_limit()
+        );
+        edit.set_state(unit, 1, state)?;
+    }
+    assert!((edit.ln_density_change() - (edit.ln_joint() - before)).abs() < 1e-10);
+    edit.commit();
+    assert_eq!((net.completed_cells()[(1, 0)], net.states_of(site_b)[1]), (0.6, 9.0));
+    net.freeze(Parts::VISIBLE_STATES);
+    assert!(matches!(
+        net.edit().set_state(exact, 1, 0.0),
+        Err(Error::ForbiddenEdit { reason: EditFault::Frozen, .. })
+    ));
+    net.validate()
+}
+
 struct Failing;
 
 impl Sampler for Failing {
