@@ -1,7 +1,7 @@
 //! Fits a column's scale to its values, so that hidden units stand for dependence alone.
 //!
 //! A map to normal scores bends a straight line between two uniform columns, and closes the gaps between
-//! clusters. So the scale stays straight unless the values have atoms, skew or heavy tails.
+//! clusters. So the scale stays straight unless the values have atoms, or skew or heavy tails that are not those of clusters.
 
 use super::Range;
 use super::scale::{Knot, Spline};
@@ -15,6 +15,11 @@ const ATOM_EXCESS: f64 = 5.0;
 /// errors. There a curved one gains about 0.05 nats a cell.
 const STRAIGHT_SKEW: f64 = 0.11;
 const STRAIGHT_KURTOSIS: f64 = 0.06;
+/// A valley has under this share of the density of the peaks on either side, which each hold this many values.
+const VALLEY_DEPTH: f64 = 0.5;
+const VALUES_PER_PEAK: f64 = 20.0;
+/// With a larger L-skewness or excess of L-kurtosis, clusters too differ so much in spread that a straight scale suits none.
+const CLUSTERED_RATIO: f64 = 0.4;
 /// Knots are at least this far apart in state, and this many values apart. Closer ones follow noise.
 const KNOT_SPACING: f64 = 0.4;
 const VALUES_PER_PIECE: f64 = 5.0;
@@ -81,16 +86,36 @@ impl<'a> Shape<'a> {
     pub fn spline(&self, bounds: Range) -> Spline {
         let (mean, sd) = mean_and_sd(self.sorted);
         let spread = [sd, mean.abs(), 1.0].into_iter().find(|&spread| spread > 0.0).unwrap_or(1.0);
-        let is_curved = self.ties.iter().any(|tie| tie.is_atom) || self.is_skewed_or_heavy(mean, spread);
-        if is_curved && let Some(spline) = self.normal_scores(bounds, spread) {
+        let ((skew, kurtosis), error) =
+            (self.shape_ratios(mean, spread), (self.sorted.len() as f64).sqrt().recip());
+        let has_atoms = self.ties.iter().any(|tie| tie.is_atom);
+        let is_far_from_normal =
+            skew > STRAIGHT_SKEW + 0.86 * error || kurtosis > STRAIGHT_KURTOSIS + 0.6 * error;
+        if (has_atoms || is_far_from_normal)
+            && let Some(spline) = self.normal_scores(bounds, spread)
+            && (has_atoms || skew.max(kurtosis) > CLUSTERED_RATIO || !self.has_valley(&spline.knots))
+        {
             spline
         } else {
             Spline::straight(mean, spread)
         }
     }
 
-    /// By the ratios of L-moments (Hosking 1990), which a stray value moves little.
-    fn is_skewed_or_heavy(&self, mean: f64, spread: f64) -> bool {
+    /// Whether the density between two of these knots is far below that on both sides.
+    fn has_valley(&self, knots: &[Knot]) -> bool {
+        let count = |piece: &[Knot]| {
+            self.sorted.len() as f64 * (gaussian::cdf(piece[1].state) - gaussian::cdf(piece[0].state))
+        };
+        let density = |piece: &[Knot]| count(piece) / (piece[1].value - piece[0].value);
+        let peak = |knots: &[Knot]| {
+            knots.windows(2).filter(|piece| count(piece) >= VALUES_PER_PEAK).map(density).fold(0.0, f64::max)
+        };
+        (1..knots.len())
+            .any(|at| density(&knots[at - 1..]) < VALLEY_DEPTH * peak(&knots[..at]).min(peak(&knots[at..])))
+    }
+
+    /// The size of the L-skewness, and the L-kurtosis above the normal's (Hosking 1990). A stray value moves them little.
+    fn shape_ratios(&self, mean: f64, spread: f64) -> (f64, f64) {
         const NORMAL_KURTOSIS: f64 = 0.1226;
         let (n, mut moments) = (self.sorted.len() as f64, [0.0; 3]);
         for (rank, value) in self.sorted.iter().enumerate() {
@@ -98,9 +123,7 @@ impl<'a> Shape<'a> {
             let legendre = [t, 1.5 * t * t - 0.5, (2.5 * t * t - 1.5) * t];
             moments.iter_mut().zip(legendre).for_each(|(moment, weight)| *moment += weight * x);
         }
-        let (skew, kurtosis) = (moments[1] / moments[0], moments[2] / moments[0]);
-        skew.abs() > STRAIGHT_SKEW + 0.86 / n.sqrt()
-            || kurtosis - NORMAL_KURTOSIS > STRAIGHT_KURTOSIS + 0.6 / n.sqrt()
+        ((moments[1] / moments[0]).abs(), moments[2] / moments[0] - NORMAL_KURTOSIS)
     }
 
     /// The places between distinct values, and the total count.
