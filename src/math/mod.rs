@@ -15,9 +15,13 @@ pub(crate) mod gaussian;
 #[cfg(feature = "net")]
 pub(crate) mod groups;
 #[cfg(feature = "net")]
+pub(crate) mod lane_draws;
+#[cfg(feature = "net")]
 pub(crate) mod lanes;
 #[cfg(feature = "net")]
 pub(crate) mod mixture;
+#[cfg(feature = "net")]
+pub(crate) mod neighbours;
 #[cfg(feature = "net")]
 pub(crate) mod parallel;
 #[cfg(feature = "net")]

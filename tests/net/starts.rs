@@ -83,6 +83,42 @@ fn a_parabola() -> cibp::Result<()> {
     Ok(())
 }
 
+/// The skew of a column of clusters must not bend its scale, or fantasies spill into the gaps.
+#[test]
+fn clusters_that_skew_their_columns() -> cibp::Result<()> {
+    const CENTERS: [[f64; 3]; 5] =
+        [[0.0, 2.0, 14.0], [2.0, 13.0, 0.0], [12.0, 0.0, 1.0], [-1.0, -3.0, -2.0], [3.0, 4.0, 3.0]];
+    let rng = &mut StdRng::seed_from_u64(6);
+    let rows = table(1_000, rng, |rng| CENTERS[rng.random_range(0..5)].map(|center| center + normal(rng)));
+    let is_near = |row: &[f64], center: &[f64; 3]| {
+        center.iter().zip(row).map(|(a, b)| (a - b).powi(2)).sum::<f64>() < 16.3
+    };
+    assert!(share_wrong(&rows, 600, rng, |row| CENTERS.iter().any(|center| is_near(row, center)))? < 0.02);
+    Ok(())
+}
+
+/// The noisy rows hide the curve from any mixture with one covariance. Its correlations call for about three units.
+#[test]
+fn a_curve_among_rows_of_noise() -> cibp::Result<()> {
+    let rng = &mut StdRng::seed_from_u64(7);
+    let on_curve = |rng: &mut StdRng| -> [f64; 16] {
+        let phase = rng.random_range(-0.5..0.5);
+        std::array::from_fn(|at| {
+            (phase * (1 + at / 2) as f64 + 0.25 * TAU * (at % 2) as f64).cos() + 0.05 * normal(rng)
+        })
+    };
+    let rows =
+        table(
+            350,
+            rng,
+            |rng| if rng.random_bool(0.3) { [(); 16].map(|()| normal(rng)) } else { on_curve(rng) },
+        );
+    let mut net = Fit::default_model(Dataset::from_matrix(&rows)?).build(rng)?;
+    net.warm_up(&mut Sweep::default(), 100, rng)?;
+    assert!(net.width(1) >= 16, "{:?}", net.hidden_widths());
+    Ok(())
+}
+
 #[test]
 fn a_total_score() -> cibp::Result<()> {
     let rng = &mut StdRng::seed_from_u64(4);

@@ -4,13 +4,14 @@ use std::collections::HashSet;
 
 use faer::MatRef;
 use nalgebra::{DMatrix, DMatrixView};
-use rand::Rng;
 use rand::seq::index;
+use rand::{Rng, RngExt};
 
 use crate::data::{Coding, Constraint, Dataset};
 use crate::error::Result;
 use crate::math::dependence::dependent_sets;
 use crate::math::mixture::{Cloud, Mixture};
+use crate::math::neighbours::divergence;
 use crate::math::slices::{ln_sum_exp, mean_and_variance};
 use crate::net::{NetState, simulate};
 
@@ -29,6 +30,13 @@ const PROMISING: f64 = 0.3;
 const FITS: usize = 3;
 /// Enough, in nats for each observed cell.
 const LEAST_GAIN: f64 = 0.03;
+/// Nearest neighbours see what one covariance cannot. In nats for each unit, a questionnaire's styles of answering give up to
+/// half of the first, and are not worth its few causes. A set with a parent for each unit has none to lose, so the second
+/// does for half of its chains: those then predict the fine detail, and the others the smooth trend.
+const GROSS_DIVERGENCE: f64 = 0.15;
+const FINE_DIVERGENCE: f64 = 0.035;
+const ROWS_PER_FINE_CLUSTER: usize = 12;
+const MOST_FINE_CLUSTERS: usize = 64;
 /// Each state is drawn towards the middle of its cell by this share, or the noise within wide cells would hide the clusters.
 const SHARPENING: f64 = 0.5;
 
@@ -86,7 +94,13 @@ impl Misfit {
                 (cloud.select(&sampled), cloud_of(net, &axes, &sampled, fantasies.as_view()));
             let missing = sample.gaps.iter().map(Vec::len).sum::<usize>() as f64 / sample.points.len() as f64;
             let enough = LEAST_GAIN * (1.0 - missing) * axes.chunk_by(|a, b| a.0 == b.0).count() as f64;
-            let size = size_that_gains(&sample, &fantasies, most, enough, rng)?;
+            let is_bent = parents(net, &units) >= units.len();
+            let size = size_that_gains(&sample, &fantasies, most, enough, rng).or_else(|| {
+                let gap = divergence(&sample, &fantasies);
+                let is_clear =
+                    if is_bent { gap > FINE_DIVERGENCE && rng.random() } else { gap > GROSS_DIVERGENCE };
+                is_clear.then_some((sampled.len() / ROWS_PER_FINE_CLUSTER).min(MOST_FINE_CLUSTERS))
+            })?;
             Some(Self { units, size, cloud, sample })
         };
         Ok(sets.into_iter().filter_map(misfit).collect())
@@ -96,6 +110,12 @@ impl Misfit {
         let (mixture, mut cloud) = (Mixture::fit(self.sample, size, rng)?, self.cloud);
         Some(Clusters { labels: mixture.draw_labels(&mut cloud, rng)?, units: self.units, mixture, cloud })
     }
+}
+
+/// The number of hidden units with a child among these.
+fn parents(net: &NetState, units: &[usize]) -> usize {
+    let is_parent = |&parent: &usize| units.iter().any(|&unit| net.layer(0)[unit].weight(parent).is_some());
+    (0..net.width(1)).filter(is_parent).count()
 }
 
 /// Copies of a row on both sides of the held-out split would pass for a cluster. Coarse rows recur by chance, and stay.
