@@ -1,16 +1,18 @@
 //! Asks whether the start matters: two chains from an empty net, and two from one three times too wide, by `step` alone.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use cibp::diagnostics::Mixing;
 use cibp::io::csv;
-use cibp::net::{Network, UnitParameters};
+use cibp::net::{Builder, Network, UnitParameters};
 use cibp::prelude::*;
+use cibp::sampler::*;
 use clap::Parser;
 
 const HELD_OUT: usize = 30;
-const DRAWS: usize = 40;
+const DRAWS: u32 = 100;
 /// A unit is strong if it explains this share of the variance of two or more children.
 const STRONG_SHARE: f64 = 0.1;
 
@@ -22,9 +24,12 @@ struct Arguments {
     /// The widths that it is thought to have, lowest layer first.
     #[arg(required = true, value_parser = clap::value_parser!(u16).range(1..=1000))]
     widths: Vec<u16>,
-    /// Sweeps of each chain. The second half is judged.
-    #[arg(long, default_value_t = 8_000)]
-    sweeps: usize,
+    /// The time of each chain. The second half is judged.
+    #[arg(long, default_value_t = 15)]
+    seconds: u64,
+    /// Leaves out the kernel of this name, to show what it gains.
+    #[arg(long)]
+    without: Option<String>,
     #[arg(long, default_value_t = 1)]
     seed: u64,
 }
@@ -49,6 +54,24 @@ fn wide_network(visible: usize, widths: &[u16], rng: &mut StdRng) -> cibp::Resul
     Network::with_choices(layers, choices)
 }
 
+/// Those of the default sweep, in its order.
+fn kernels(without: Option<&str>) -> Vec<Box<dyn Sampler>> {
+    let mut kernels: Vec<Box<dyn Sampler>> = vec![
+        Box::new(HiddenStates::default()),
+        Box::new(VisibleStates::default()),
+        Box::new(RowJumps::default()),
+        Box::new(Ridges::default()),
+        Box::new(UnitTypes::default()),
+        Box::new(Shears::default()),
+        Box::new(Births::default()),
+        Box::new(Edges::default()),
+        Box::new(Parameters::default()),
+        Box::new(Hyperparameters),
+    ];
+    kernels.retain(|kernel| Some(kernel.name()) != without);
+    kernels
+}
+
 fn strong_units(net: &NetState) -> usize {
     let is_strong = |&index: &usize| {
         let variance = net.outputs(1).column(index).variance();
@@ -62,13 +85,42 @@ fn strong_units(net: &NetState) -> usize {
 
 fn report(name: &str, chains: &[Vec<f64>]) {
     let means: Vec<f64> = chains.iter().map(|chain| chain.iter().sum::<f64>() / chain.len() as f64).collect();
-    let rhat =
-        Mixing::of(chains).figures().map_or("undefined".into(), |figures| format!("{:.2}", figures.rhat));
-    println!("{name}: {means:.2?}, R-hat {rhat}");
+    match Mixing::of(chains).figures() {
+        Some(figures) => println!(
+            "{name}: {means:.2?}, R-hat {:.2}, {:.0} effective draws",
+            figures.rhat, figures.ess_bulk
+        ),
+        None => println!("{name}: {means:.2?}, R-hat undefined"),
+    }
+}
+
+/// One chain's second half: its numbers of strong units, and its held-out log densities.
+fn chain(
+    model: Builder<CascadingIbp, Activation>,
+    held_out: &DMatrix<f64>,
+    time: Duration,
+    without: Option<&str>,
+    rng: &mut StdRng,
+) -> cibp::Result<(Vec<f64>, Vec<f64>)> {
+    let (mut net, mut sampler, began) = (model.build(rng)?, kernels(without), Instant::now());
+    let (mut kept, mut counts, mut sweeps) = (Posterior::new(), Vec::new(), 0);
+    for draw in 1..=2 * DRAWS {
+        while began.elapsed() < time * draw / (2 * DRAWS) {
+            sampler.iter_mut().try_for_each(|kernel| net.step(kernel, rng).map(drop))?;
+            sweeps += 1;
+        }
+        if draw > DRAWS {
+            kept.keep(&net)?;
+            counts.push(strong_units(&net) as f64);
+        }
+    }
+    println!("widths {:?} and {} edges after {sweeps} sweeps", net.hidden_widths(), net.edge_count());
+    let by_draw = kept.query().ln_density_by_draw(held_out, rng)?.map(|estimate| estimate.value);
+    Ok((counts, by_draw.row_iter().map(|rows| rows.mean()).collect()))
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let Arguments { table, widths, sweeps, seed } = Arguments::parse();
+    let Arguments { table, widths, seconds, without, seed } = Arguments::parse();
     let (mut rng, all) = (StdRng::seed_from_u64(seed), Dataset::from_table(csv::read(table)?.table())?);
     let training = all.rows().checked_sub(HELD_OUT).ok_or("the table has too few rows")?;
     let data = all.with_rows(&all.values().rows(0, training).into_owned())?;
@@ -80,33 +132,17 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         if is_wide {
             model = model.start_from(wide_network(data.schema().visible_units(), &widths, &mut rng)?);
         }
-        let (mut net, began) = (model.build(&mut rng)?, Instant::now());
-        let (mut sampler, mut kept, mut own) =
-            (Sweep::default().repeated(sweeps.div_ceil(2 * DRAWS)), Posterior::new(), Vec::new());
-        for draw in 0..2 * DRAWS {
-            net.step(&mut sampler, &mut rng)?;
-            if draw >= DRAWS {
-                kept.keep(&net)?;
-                own.push(strong_units(&net) as f64);
-            }
-        }
-        println!(
-            "widths {:?} and {} edges after {:.0?}",
-            net.hidden_widths(),
-            net.edge_count(),
-            began.elapsed()
-        );
-        let by_draw = kept.query().ln_density_by_draw(&held_out, &mut rng)?.map(|estimate| estimate.value);
-        densities.push(by_draw.row_iter().map(|rows| rows.mean()).collect());
-        counts.push(own);
+        let (own_counts, own_densities) =
+            chain(model, &held_out, Duration::from_secs(seconds), without.as_deref(), &mut rng)?;
+        counts.push(own_counts);
+        densities.push(own_densities);
     }
     report("held-out log density", &densities);
     report("strong units", &counts);
-    let mut shares = std::collections::BTreeMap::new();
-    counts
-        .iter()
-        .flatten()
-        .for_each(|&count| *shares.entry(count as usize).or_insert(0.0) += 0.25 / DRAWS as f64);
+    let mut shares = BTreeMap::new();
+    for &count in counts.iter().flatten() {
+        *shares.entry(count as usize).or_insert(0.0) += 0.25 / f64::from(DRAWS);
+    }
     println!("their shares of draws: {shares:.2?}");
     Ok(())
 }

@@ -6,7 +6,7 @@
 use std::ops::{Add, Deref, DerefMut, Div, Mul, Sub};
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f64x8, u64x8};
+use fearless_simd::{f64x8, mask64x8, u64x8};
 
 /// The rows in one block.
 pub(crate) const LANES: usize = 16;
@@ -199,6 +199,13 @@ impl<S: Simd> Wide<S> {
     #[inline(always)]
     pub fn if_below(self, bound: Self, then: Self, otherwise: Self) -> Self {
         each!(self, i => self.0[i].simd_lt(bound.0[i]).select(then.0[i], otherwise.0[i]))
+    }
+
+    /// `then` in the lanes whose bits are set, and `self` elsewhere.
+    #[inline(always)]
+    pub fn except_in(self, bits: u64, then: Self) -> Self {
+        let simd = self.0[0].simd;
+        each!(self, i => mask64x8::from_bitmask(simd, bits >> (8 * i)).select(then.0[i], self.0[i]))
     }
 
     /// The larger value in each lane. A NaN in `self` stays.

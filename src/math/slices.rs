@@ -22,6 +22,21 @@ pub(crate) fn add_scaled(y: &mut [f64], factor: f64, x: &[f64]) {
     })
 }
 
+/// Adds each term's factor times its slice to `y`. Taking four at a time spares most passes over `y`.
+pub(crate) fn add_all_scaled<'a>(y: &mut [f64], terms: impl Iterator<Item = (f64, &'a [f64])>) {
+    let (mut group, mut count, len) = ([(0.0, &[][..]); 4], 0, y.len());
+    for (factor, x) in terms {
+        (group[count], count) = ((factor, &x[..len]), (count + 1) % 4);
+        if count == 0 {
+            let [(p, a), (q, b), (r, c), (s, d)] = group;
+            with_simd!(_ => for ((((y, a), b), c), d) in y.iter_mut().zip(a).zip(b).zip(c).zip(d) {
+                *y = *y + p * a + q * b + r * c + s * d;
+            });
+        }
+    }
+    group[..count].iter().for_each(|&(factor, x)| add_scaled(y, factor, x));
+}
+
 /// The sum of `(x - x_center) (y - y_center)` over two slices of one length.
 pub(crate) fn centered_dot(x: &[f64], x_center: f64, y: &[f64], y_center: f64) -> f64 {
     let ((x_blocks, x_rest), (y_blocks, y_rest)) = (x.as_chunks::<LANES>(), y.as_chunks::<LANES>());

@@ -3,7 +3,7 @@
 use super::Link;
 use crate::error::{EditFault, Error, Result};
 use crate::math::lanes::{Lanes, Wide, with_simd};
-use crate::math::slices::{add_scaled, first_non_finite};
+use crate::math::slices::{add_all_scaled, first_non_finite};
 
 /// Where a unit is now. Layer 0 is visible. Removing a unit moves the last of its layer into its place.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -105,9 +105,10 @@ impl UnitParameters {
     /// The unit's input in the rows from `first_row` on. `outputs` holds `rows` values for each parent.
     pub(crate) fn inputs(&self, outputs: &[f64], rows: usize, first_row: usize, inputs: &mut [f64]) {
         inputs.fill(self.bias);
-        for link in &self.parents {
-            add_scaled(inputs, link.weight, &outputs[link.unit * rows + first_row..]);
-        }
+        add_all_scaled(
+            inputs,
+            self.parents.iter().map(|link| (link.weight, &outputs[link.unit * rows + first_row..])),
+        );
     }
 
     /// The unit's input in a block of rows, given its parents' outputs there.

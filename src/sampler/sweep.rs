@@ -4,20 +4,20 @@ use rand::Rng;
 
 use super::combinators::made_of;
 use super::{
-    Births, Edges, HiddenStates, Hyperparameters, KernelStatistics, Measured, Merges, Parameters, Phase,
-    Repeated, Report, Ridges, RowJumps, Sampler, Shears, Then, UnitTypes, VisibleStates, WideStart,
+    Births, Edges, HiddenStates, Hyperparameters, KernelStatistics, Measured, Parameters, Phase, Repeated,
+    Report, Ridges, RowJumps, Sampler, Shears, Then, UnitTypes, VisibleStates, WideStart,
 };
 use crate::error::Result;
 use crate::net::{NetState, Parts};
 
 type Pair<A, B> = Then<Measured<A>, Measured<B>>;
 /// The kernels that the paper lacks.
-type Extras = Then<Then<Pair<RowJumps, Ridges>, Pair<UnitTypes, Shears>>, Measured<Merges>>;
+type Extras = Then<Pair<RowJumps, Ridges>, Pair<UnitTypes, Shears>>;
 type States = Then<Pair<HiddenStates, VisibleStates>, Repeated<Extras>>;
 type Kernels = Then<Then<States, Pair<Births, Edges>>, Pair<Parameters, Hyperparameters>>;
 
 /// The default sampler: [`HiddenStates`], [`VisibleStates`], [`RowJumps`], [`Ridges`], [`UnitTypes`], [`Shears`],
-/// [`Merges`], [`Births`], [`Edges`], [`Parameters`] and [`Hyperparameters`], in that order, each [measured](Sampler::statistics). Its warm-up begins
+/// [`Births`], [`Edges`], [`Parameters`] and [`Hyperparameters`], in that order, each [measured](Sampler::statistics). Its warm-up begins
 /// with a [`WideStart`].
 #[derive(Debug, Clone)]
 pub struct Sweep {
@@ -61,9 +61,7 @@ impl Sweep {
         parameters: Parameters,
     ) -> Self {
         let of_rows = RowJumps::default().measured().then(Ridges::default().measured());
-        let extras = of_rows
-            .then(UnitTypes::default().measured().then(Shears::default().measured()))
-            .then(Merges::default().measured());
+        let extras = of_rows.then(UnitTypes::default().measured().then(Shears::default().measured()));
         // States and units move first, so that one set of Gram matrices serves the rest.
         let states =
             hidden.measured().then(VisibleStates::default().measured()).then(extras.repeated(extra_steps));

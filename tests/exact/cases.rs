@@ -6,7 +6,7 @@ use cibp::net::{Hyper, Hyperpriors, TiedPrior};
 use cibp::prelude::*;
 use cibp::prior::{BetaBernoulli, IbpStack, Limits};
 use cibp::sampler::{
-    Births, Edges, HiddenStates, Hyperparameters, Merges, Parameters, Ridges, RowJumps, Shears, UnitTypes,
+    Births, Edges, HiddenStates, Hyperparameters, Parameters, Ridges, RowJumps, Shears, UnitTypes,
     VisibleStates,
 };
 use cibp::unit::{Activation, Identity, SoftRectified, Step};
@@ -32,7 +32,10 @@ geweke_tests! {
     passed == true;
     guided_states: 5_000, on(small()), HiddenStates::default();
     guided_states_in_five_passes: 2_000, on(small()).steps(2), HiddenStates::default().passes(5);
-    carried_states: 4_000, on(adaptive(steep(sized(3, 2).prior(dense(&[2, 5, 2, 1]))))), HiddenStates::carrying();
+    states_over_few_edges: 3_000, on(adaptive(sized(3, 1).prior(dense(&[1, 5, 2])))), HiddenStates::default();
+    states_in_several_groups: 3_000, on(adaptive(sized(3, 3).prior(dense(&[3, 6, 2])))), HiddenStates::default();
+    thinned_births: 3_000, on(sized(4, 4).prior(shared_parents())).steps(20), Births::default().affordable_edges(3);
+    carried_states: 4_000, on(adaptive(steep(sized(3, 1).prior(dense(&[1, 5, 2, 1]))))), HiddenStates::carrying();
     carried_states_over_a_summed_out_layer: 3_000, on(adaptive(steep(sized(3, 5).prior(dense(&[5, 3, 2]))))), HiddenStates::carrying();
     single_try_states: 4_000, on(small()), HiddenStates::multiple_try(1).unwrap();
     multiple_try_states: 4_000, on(small()), HiddenStates::multiple_try(5).unwrap();
@@ -56,8 +59,6 @@ geweke_tests! {
     row_jumps: 3_000, on(adaptive(gappy(4, 3).prior(dense(&[3, 4, 2, 1])))).steps(3), RowJumps::everywhere();
     sparse_row_jumps: 3_000, on(adaptive(mixed(4).prior(well_connected()))).steps(3), RowJumps::everywhere();
     tempered_row_jumps: 2_000, on(adaptive(open_cells().prior(dense(&[4, 3, 1])))).prepare(temper).steps(3), RowJumps::everywhere();
-    merges: 3_000, on(adaptive(sized(4, 4).prior(twin_prone()))).steps(5), Merges::default().repeated(12);
-    merges_at_their_limits: 2_000, on(sized(4, 4).prior(twin_prone()).limits(limits(2, 3, 8))).steps(5), Merges::default().repeated(12);
     heavy_tailed_edges: 6_000, on(adaptive(sized(3, 4))), Edges::default();
     heavy_tailed_parameters: 6_000, on(adaptive(small())), Parameters::default();
     heavy_tailed_parameters_in_turn: 4_000, on(adaptive(small())), Parameters::one_at_a_time();

@@ -194,8 +194,3 @@ pub fn linear(model: Builder) -> Builder<CascadingIbp, Identity> {
 pub fn steep<P: StructurePrior>(model: Builder<P>) -> Builder<P> {
     model.hyperpriors(Hyperpriors::default().fix(Hyper::WeightPrecision, 0.3))
 }
-
-/// A cascade whose first hidden units have few children each, and share parents.
-pub fn twin_prone() -> CascadingIbp {
-    CascadingIbp::per_layer([ibp(1.2, 2.0).fixed(), ibp(1.2, 0.3).fixed(), ibp(0.1, 1.0).fixed()]).unwrap()
-}

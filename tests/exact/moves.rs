@@ -3,7 +3,7 @@
 use cibp::net::UnitId;
 use cibp::prelude::*;
 use cibp::sampler::{
-    Births, Edges, HiddenStates, Hyperparameters, Merges, Parameters, Ridges, RowJumps, Shears, UnitTypes,
+    Births, Edges, HiddenStates, Hyperparameters, Parameters, Ridges, RowJumps, Shears, UnitTypes,
     VisibleStates, WideStart,
 };
 
@@ -103,8 +103,7 @@ fn moved_by(
 
 #[test]
 fn each_sampler_moves_what_it_declares() -> cibp::Result<()> {
-    // Merges need whole families free, which the last test leaves none of.
-    for mut sampler in samplers().into_iter().chain([Box::new(Merges::default().repeated(200)) as _]) {
+    for mut sampler in samplers() {
         assert_eq!(moved_by(&mut *sampler, freeze(Parts::empty()))?, sampler.moves(), "{}", sampler.name());
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use cibp::prelude::*;
 use cibp::prior::StructurePrior;
-use cibp::sampler::{Births, Family, Merges, RowJumps, Shears, UnitTypes};
+use cibp::sampler::{Births, Family, HiddenStates, RowJumps, Shears, UnitTypes};
 
 use crate::models::*;
 
@@ -15,7 +15,7 @@ geweke_tests! {
     rotations_with_doubled_edge_density: 2_000, on(linear(sized(4, 3)).prior(Misstated { edge_odds: 1.0, edge_density: 2.0 })).steps(10), Shears::rotations().repeated(8);
     lifts_with_a_wrong_integral: 3_000, on(linear(sized(4, 3)).activations([Cube::Straight, Cube::Lying])).steps(10), Shears::lifts().repeated(12);
     row_jumps_with_a_wrong_integral: 2_000, on(gappy(4, 3).prior(dense(&[3, 2, 1])).activations([Cube::Lying, Cube::Honest])).steps(3), RowJumps::everywhere();
-    merges_with_a_wrong_integral: 2_000, on(sized(4, 4).prior(twin_prone()).activation(Cube::Lying)).steps(5), Merges::default().repeated(12);
+    carried_states_with_a_wrong_linear_draw: 2_000, on(steep(sized(3, 3).prior(dense(&[3, 3, 2]))).activations([Cube::Honest, Cube::Lying])), HiddenStates::carrying();
     stretch_without_its_jacobian: 2_000, on(adaptive(small())), Stretch { has_jacobian: false };
     gaussian_walk_on_cauchy_weights: 2_000, on(adaptive(small())), RedrawWeight { is_gaussian: true };
 }
@@ -28,7 +28,7 @@ geweke_tests! {
     rotations_with_true_edge_density: 2_000, on(linear(sized(4, 3)).prior(TRUTHFUL)).steps(10), Shears::rotations().repeated(8);
     lifts_with_the_right_integral: 3_000, on(linear(sized(4, 3)).activations([Cube::Straight, Cube::Honest])).steps(10), Shears::lifts().repeated(12);
     row_jumps_with_the_right_integral: 2_000, on(gappy(4, 3).prior(dense(&[3, 2, 1])).activation(Cube::Honest)).steps(3), RowJumps::everywhere();
-    merges_with_the_right_integral: 2_000, on(sized(4, 4).prior(twin_prone()).activation(Cube::Honest)).steps(5), Merges::default().repeated(12);
+    carried_states_with_the_right_draw: 2_000, on(steep(sized(3, 3).prior(dense(&[3, 3, 2]))).activations([Cube::Honest, Cube::Straight])), HiddenStates::carrying();
     stretch_with_its_jacobian: 2_000, on(adaptive(small())), Stretch { has_jacobian: true };
     cauchy_walk_on_cauchy_weights: 2_000, on(adaptive(small())), RedrawWeight { is_gaussian: false };
 }

@@ -21,6 +21,8 @@ const BROODS: [Brood; 4] = [Brood::Single, Brood::Single, Brood::Pair, Brood::Gr
 const UNITS_PER_ATTEMPT: usize = 32;
 const FEWEST_ATTEMPTS: usize = 2;
 const MOST_ATTEMPTS: usize = 16;
+/// Without this limit, births in the dense layers of images would take half of a sweep.
+const AFFORDABLE_EDGES: usize = 400;
 
 /// Reversible-jump births and deaths of hidden units, with their own ancestors.
 ///
@@ -32,10 +34,17 @@ const MOST_ATTEMPTS: usize = 16;
 ///
 /// **Source.** Adams, Wallach and Ghahramani (2010), with their ratio corrected. `docs/sampler.md`
 /// derives it, and the split of the noise.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct Births {
     from_prior: bool,
+    affordable_edges: usize,
     splitter: Scratch<Splitter>,
+}
+
+impl Default for Births {
+    fn default() -> Self {
+        Self { from_prior: false, affordable_edges: AFFORDABLE_EDGES, splitter: Scratch::default() }
+    }
 }
 
 impl Births {
@@ -43,6 +52,13 @@ impl Births {
     /// at once, so they fail when there are many rows.
     pub fn from_prior() -> Self {
         Self { from_prior: true, ..Self::default() }
+    }
+
+    /// Where the children have E other edges, more than these, an attempt goes ahead with probability (`edges`/E)². The
+    /// default is 400.
+    #[must_use]
+    pub fn affordable_edges(self, edges: usize) -> Self {
+        Self { affordable_edges: edges, ..self }
     }
 
     fn attempt(
@@ -114,7 +130,7 @@ pub(super) fn commit_if(accepted: bool, edit: Edit<'_>) -> bool {
 }
 
 /// Says whether the unit could go: a frozen part in it, its child or a dying ancestor keeps it.
-pub(super) fn try_remove(edit: &mut Edit<'_>, unit: Unit) -> Result<bool> {
+fn try_remove(edit: &mut Edit<'_>, unit: Unit) -> Result<bool> {
     match edit.remove_unit(unit) {
         Err(Error::ForbiddenEdit { .. }) => Ok(false),
         removed => removed.map(|()| true),
@@ -134,6 +150,7 @@ impl Sampler for Births {
 
     fn step(&mut self, net: &mut NetState, rng: &mut dyn Rng) -> Result<Report> {
         let mut report = Report::default();
+        self.splitter.0.affordable_edges = Some(self.affordable_edges);
         // Exactness needs a fixed order of layers, and attempts that depend only on the layer's own width.
         let mut layer = 0;
         while layer <= net.depth() && net.structure_prior().allows_parents(layer) && !net.frozen().pin_edges()

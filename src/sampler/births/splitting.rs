@@ -17,6 +17,8 @@ const PRIOR_WEIGHT_CHANCE: f64 = 0.5;
 #[derive(Default)]
 pub(in crate::sampler) struct Splitter {
     pub residuals: Residuals,
+    /// See [`Births::affordable_edges`](super::Births::affordable_edges). With `None` every attempt goes ahead.
+    pub affordable_edges: Option<usize>,
     family: Family,
     /// The children but for the anchor, with their loadings.
     others: Vec<Link>,
@@ -42,6 +44,15 @@ impl Splitter {
         if !brood.admits(1 + self.others.len())
             || !is_open(anchor.index)
             || !self.others.iter().all(|link| link.weight.abs() < 1.0 && is_open(link.unit))
+            || !goes_ahead(
+                self.affordable_edges,
+                self.others
+                    .iter()
+                    .map(|link| link.unit)
+                    .chain([anchor.index])
+                    .map(|child| net.layer(layer)[child].parents.len()),
+                rng,
+            )
         {
             return Ok(false);
         }
@@ -96,6 +107,13 @@ impl Splitter {
         let net: &NetState = edit;
         let place = rng.random_range(0..mortals(net, layer, brood).count().max(1));
         let Some(unit) = mortals(net, layer, brood).nth(place) else { return Ok(None) };
+        if !goes_ahead(
+            self.affordable_edges,
+            net.children(unit).map(|(child, _)| net.layer(layer)[child.index].parents.len() - 1),
+            rng,
+        ) {
+            return Ok(None);
+        }
         self.family.load(net, unit)?;
         let output = self.family.output_moments(net, &self.family.unchanged())?;
         if !output.varies() {
@@ -143,6 +161,16 @@ impl Splitter {
     pub fn forget_children(&mut self) {
         self.residuals.forget(self.family.children().iter().map(|link| link.unit));
     }
+}
+
+/// From each child's number of other parents. A birth and the death that undoes it agree on those, so it cancels in the ratio.
+fn goes_ahead(
+    affordable: Option<usize>,
+    other_parents: impl Iterator<Item = usize>,
+    rng: &mut dyn Rng,
+) -> bool {
+    affordable
+        .is_none_or(|edges| rng.random::<f64>().sqrt() * other_parents.sum::<usize>() as f64 <= edges as f64)
 }
 
 fn aim<'a>(residuals: &'a mut Residuals, net: &NetState, anchor: Unit, brood: Brood) -> Aim<'a> {

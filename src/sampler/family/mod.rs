@@ -7,7 +7,7 @@ pub use reshape::{OutputMoments, Reshape};
 
 use crate::error::{EditFault, Result};
 use crate::math::parallel::{self, refill};
-use crate::math::slices::{add_scaled, mean_and_variance};
+use crate::math::slices::{add_all_scaled, add_scaled, mean_and_variance};
 use crate::net::{Link, NetState, Parts, Unit};
 
 const JOB_ROWS: usize = 2_048;
@@ -88,13 +88,12 @@ impl Family {
         parallel::each(jobs, cost, |(job, (gradients, inputs))| {
             let first = job * JOB_ROWS;
             net.inputs_of(unit, first, inputs);
-            for link in children {
-                let states = net.states_of(Unit::new(unit.layer - 1, link.unit));
-                add_scaled(gradients, factor(link), &states[first..]);
-            }
-            for (other, &coupling) in couplings.iter().enumerate().filter(|(_, coupling)| **coupling != 0.0) {
-                add_scaled(gradients, -coupling, &net.outputs_of(Unit::new(unit.layer, other))[first..]);
-            }
+            let states =
+                |link: &Link| (factor(link), &net.states_of(Unit::new(unit.layer - 1, link.unit))[first..]);
+            let coupled = couplings.iter().enumerate().filter(|(_, coupling)| **coupling != 0.0);
+            let outputs = coupled
+                .map(|(other, coupling)| (-coupling, &net.outputs_of(Unit::new(unit.layer, other))[first..]));
+            add_all_scaled(gradients, children.iter().map(states).chain(outputs));
         });
         (self.input_mean, self.input_variance) = mean_and_variance(&self.inputs);
         Ok(())

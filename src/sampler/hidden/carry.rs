@@ -4,6 +4,7 @@ use fearless_simd::Simd;
 
 use super::draws::Draws;
 use super::scan::Sums;
+use super::site;
 use super::wiring::Wiring;
 use crate::error::Result;
 use crate::math::lanes::{Lanes, Wide};
@@ -15,19 +16,19 @@ const CORRELATIONS: [f64; 3] = [0.0, 0.8, 0.98];
 
 /// A unit is stiff if its children's Σ νw² is this many times its own precision.
 const LEAST_STIFFNESS: f64 = 25.0;
-/// A move costs all of a unit's grandchildren's edges, so where many units are stiff, as in images, they take turns.
-const MOST_PER_PASS: usize = 8;
+/// A move costs all of a unit's grandchildren's edges. Where more units than this are stiff, as in images, none of them decides a row's mode.
+const MOST_STIFF_UNITS: usize = 8;
 
 /// In the order of a pass. There are none unless the whole first hidden layer is free to follow.
-pub(super) fn stiff_units(wiring: &Wiring, pass: usize) -> impl Iterator<Item = Unit> + '_ {
+pub(super) fn stiff_units(wiring: &Wiring) -> impl Iterator<Item = Unit> + '_ {
     let is_free = wiring.occupied > 2 && wiring.layers[1].order.len() == wiring.layers[1].roots.len();
     let order = if is_free { &wiring.layers[2].order[..] } else { &[] };
     let is_stiff = move |&&index: &&usize| {
         wiring.layers[2].curvatures[index] > LEAST_STIFFNESS * wiring.layers[2].roots[index].powi(2)
     };
     let stiff = order.iter().filter(is_stiff);
-    let turn = pass % stiff.clone().count().div_ceil(MOST_PER_PASS).max(1);
-    stiff.skip(turn * MOST_PER_PASS).take(MOST_PER_PASS).map(|&index| Unit::new(2, index))
+    let count = if stiff.clone().count() <= MOST_STIFF_UNITS { usize::MAX } else { 0 };
+    stiff.take(count).map(|&index| Unit::new(2, index))
 }
 
 /// What the moves of one pass share.
@@ -59,7 +60,7 @@ impl Carrier<'_> {
         let new_noise =
             noise * correlation + noise.reload(draws.normals()) * (1.0 - correlation * correlation).sqrt();
         let new_state = state + (new_noise - noise) * wired.roots[top.index].recip();
-        let new_output = state.reload(&self.outputs(top, &new_state.store(), draws.live)?.0);
+        let new_output = self.outputs(top, new_state, draws.live)?;
 
         let mut ln_ratio = state.constant(0.0);
         self.old_states.clear();
@@ -70,7 +71,7 @@ impl Carrier<'_> {
             ln_ratio = ln_ratio + self.set(new, Unit::new(1, link.unit), sums, block, simd, draws.live)?;
             self.old_states.push(old);
         }
-        let (uniform, ratio) = (state.reload(draws.uniforms()), ln_ratio.exp());
+        let (uniform, ratio) = (state.uniforms(draws.rng), ln_ratio.exp());
         for (link, old) in wired.children(top.index).iter().zip(&*self.old_states) {
             let kept = uniform.if_below(ratio, state.reload(&block.states[1][link.unit]), state.reload(old));
             self.set(kept, Unit::new(1, link.unit), sums, block, simd, draws.live)?;
@@ -78,10 +79,7 @@ impl Carrier<'_> {
         block.states[2][top.index] = uniform.if_below(ratio, new_state, state).store();
         block.outputs[2][top.index] = uniform.if_below(ratio, new_output, output).store();
         sums.residuals[2][top.index] = uniform.if_below(ratio, new_noise, noise).store();
-        draws.accepted = (state.reload(&draws.accepted)
-            + uniform.if_below(ratio, state.constant(1.0), state.constant(0.0)))
-        .store();
-        draws.proposed += 1;
+        draws.count(uniform.if_below(ratio, state.constant(1.0), state.constant(0.0)));
         Ok(())
     }
 
@@ -96,21 +94,18 @@ impl Carrier<'_> {
         simd: S,
         live: usize,
     ) -> Result<Wide<S>> {
-        let mut site = sums.site(simd, self.wiring, block, child, self.power);
-        let output = states.reload(&self.outputs(child, &states.store(), live)?.0);
+        let gradient = sums.gradient(simd, self.wiring, block, child);
+        let mut site = sums.site(gradient, self.wiring, block, child, self.power);
+        let output = self.outputs(child, states, live)?;
         let rise = output - site.output;
         (site.state, site.output) = (states, output);
         sums.keep(simd, self.wiring, block, child, &site);
         Ok(rise * (site.gradient - rise * site.curvature * 0.5))
     }
 
-    fn outputs(&self, unit: Unit, states: &Lanes, live: usize) -> Result<Lanes> {
-        let (choice, mut outputs) =
-            (self.wiring.layers[unit.layer].activations[unit.index], Lanes::default());
-        self.activations.of(unit.layer, choice).outputs(&states[..], &mut outputs[..]);
-        if !outputs.iter().sum::<f64>().is_finite() {
-            unit.all_finite("output", &outputs[..live])?;
-        }
-        Ok(outputs)
+    #[inline(always)]
+    fn outputs<S: Simd>(&self, unit: Unit, states: Wide<S>, live: usize) -> Result<Wide<S>> {
+        let choice = self.wiring.layers[unit.layer].activations[unit.index];
+        site::outputs(self.activations.of(unit.layer, choice), unit, states, live)
     }
 }

@@ -3,7 +3,7 @@
 use fearless_simd::Simd;
 
 use super::carry::{Carrier, stiff_units};
-use super::draws::{Draws, Pools};
+use super::draws::Draws;
 use super::site::{Site, SiteMove};
 use super::wiring::Wiring;
 use crate::error::Result;
@@ -13,11 +13,13 @@ use crate::net::{RowBlock, Unit, UnitParameters};
 use crate::sampler::Report;
 use crate::unit::{Activations, MOST_CHOICES};
 
+/// A summed-out layer gives the gradients of this many units at once, so that each output is loaded a quarter as often.
+const GROUP: usize = 4;
+
 /// What the passes over one block keep up to date.
 #[derive(Default)]
 pub(crate) struct Scan {
     sums: Sums,
-    pools: Pools,
     carried: Vec<Lanes>,
 }
 
@@ -94,25 +96,38 @@ impl Scan {
         power: &Lanes,
         rng: &mut Stream,
     ) -> Result<Report> {
-        let mut draws = Draws::new(block.rows.len(), &mut self.pools, rng);
+        let mut draws = Draws::new(block.rows.len(), rng);
         for layer in 1..wiring.occupied {
             let power = if layer == 1 { power } else { &Lanes::splat(1.0) };
             let mut plans = [const { None }; MOST_CHOICES];
             with_simd!(simd => {
-                for &index in &wiring.layers[layer].order {
-                    let unit = Unit::new(layer, index);
-                    let mut site = self.sums.site(simd, wiring, block, unit, power);
-                    let choice = wiring.layers[layer].activations[index];
-                    let plan = plans[choice].get_or_insert_with(|| site_move.plan(activations.of(layer, choice), pass));
-                    site.update(plan, unit, &mut draws)?;
-                    self.sums.keep(simd, wiring, block, unit, &site);
+                let is_coupled = layer == 1 && !wiring.coupling.is_empty();
+                for group in wiring.layers[layer].order.chunks(GROUP) {
+                    let mut gradients = [Wide::splat(simd, 0.0); GROUP];
+                    if is_coupled {
+                        gradients = self.sums.coupled_gradients(simd, wiring, block, group);
+                    }
+                    for (at, &index) in group.iter().enumerate() {
+                        let unit = Unit::new(layer, index);
+                        let gradient = if is_coupled { gradients[at] } else { self.sums.gradient(simd, wiring, block, unit) };
+                        let mut site = self.sums.site(gradient, wiring, block, unit, power);
+                        let (choice, old_output) = (wiring.layers[layer].activations[index], site.output);
+                        let plan = plans[choice].get_or_insert_with(|| site_move.plan(activations.of(layer, choice), pass));
+                        site.update(plan, unit, &mut draws)?;
+                        self.sums.keep(simd, wiring, block, unit, &site);
+                        if is_coupled {
+                            for (gradient, &later) in gradients.iter_mut().zip(group).skip(at + 1) {
+                                *gradient = *gradient + (site.output - old_output) * wiring.coupling_of(index)[later];
+                            }
+                        }
+                    }
                 }
                 Ok::<_, crate::Error>(())
             })?;
         }
         if site_move == SiteMove::Carrying {
             let mut carrier = Carrier { wiring, activations, power, pass, old_states: &mut self.carried };
-            for top in stiff_units(wiring, pass) {
+            for top in stiff_units(wiring) {
                 with_simd!(simd => carrier.carry(simd, top, &mut self.sums, block, &mut draws))?;
             }
         }
@@ -121,32 +136,62 @@ impl Scan {
 }
 
 impl Sums {
+    /// Of these first-layer units' children's log density in their outputs, where the visible layer is summed out.
+    #[inline(always)]
+    fn coupled_gradients<S: Simd, const COUNT: usize>(
+        &self,
+        simd: S,
+        wiring: &Wiring,
+        block: &RowBlock,
+        units: &[usize],
+    ) -> [Wide<S>; COUNT] {
+        let outputs = &block.outputs[1];
+        let (mut gradients, mut rows) = ([Wide::splat(simd, 0.0); COUNT], [&[][..]; COUNT]);
+        for at in 0..COUNT {
+            let unit = units[at.min(units.len() - 1)];
+            (gradients[at], rows[at]) =
+                (Wide::load(simd, &self.fields[unit]), &wiring.coupling_of(unit)[..outputs.len()]);
+        }
+        for (other, output) in outputs.iter().enumerate() {
+            let output = Wide::load(simd, output);
+            for at in 0..COUNT {
+                gradients[at] = output.mul_add(output.constant(rows[at][other]), gradients[at]);
+            }
+        }
+        gradients
+    }
+
+    /// Of a unit's children's log density in its output, at full power.
+    #[inline(always)]
+    pub fn gradient<S: Simd>(&self, simd: S, wiring: &Wiring, block: &RowBlock, unit: Unit) -> Wide<S> {
+        if unit.layer == 1 && !wiring.coupling.is_empty() {
+            self.coupled_gradients::<S, 1>(simd, wiring, block, &[unit.index])[0]
+        } else {
+            let children = wiring.layers[unit.layer].children(unit.index);
+            Wide::splat(simd, 0.0).plus_weighted(children, &self.residuals[unit.layer - 1])
+        }
+    }
+
     #[inline(always)]
     pub fn site<S: Simd>(
         &self,
-        simd: S,
+        gradient: Wide<S>,
         wiring: &Wiring,
         block: &RowBlock,
         Unit { layer, index }: Unit,
         power: &Lanes,
     ) -> Site<S> {
         let (wired, outputs) = (&wiring.layers[layer], &block.outputs[layer]);
-        let gradient = if layer == 1 && !wiring.coupling.is_empty() {
-            Wide::load(simd, &self.fields[index])
-                .plus_weighted(&wiring.coupling[index * outputs.len()..][..outputs.len()], outputs)
-        } else {
-            Wide::splat(simd, 0.0).plus_weighted(wired.children(index), &self.residuals[layer - 1])
-        };
         Site {
-            state: Wide::load(simd, &block.states[layer][index]),
-            output: Wide::load(simd, &outputs[index]),
-            noise: Wide::load(simd, &self.residuals[layer][index]),
+            state: gradient.reload(&block.states[layer][index]),
+            output: gradient.reload(&outputs[index]),
+            noise: gradient.reload(&self.residuals[layer][index]),
             sqrt_precision: wired.roots[index],
-            gradient: gradient * Wide::load(simd, power),
-            curvature: Wide::load(simd, power)
+            gradient: gradient * gradient.reload(power),
+            curvature: gradient.reload(power)
                 * match self.curvatures.get(index) {
-                    Some(masked) if layer == 1 => Wide::load(simd, masked),
-                    _ => Wide::splat(simd, wired.curvatures[index]),
+                    Some(masked) if layer == 1 => gradient.reload(masked),
+                    _ => gradient.constant(wired.curvatures[index]),
                 },
         }
     }

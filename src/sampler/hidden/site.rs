@@ -5,7 +5,7 @@ use fearless_simd::Simd;
 use super::draws::Draws;
 use crate::error::{Error, Result};
 use crate::math::draw;
-use crate::math::lanes::{Lanes, Wide};
+use crate::math::lanes::{LANES, Lanes, Wide};
 use crate::math::relax::Relaxation;
 use crate::net::Unit;
 use crate::unit::UnitActivation;
@@ -38,22 +38,33 @@ pub(super) struct Plan<'a> {
     tries: usize,
     slice: bool,
     climbs: bool,
+    /// Whether the guided proposal is the conditional itself.
+    is_linear: bool,
 }
 
 impl SiteMove {
     pub(super) fn plan(self, activation: &dyn UnitActivation, pass: usize) -> Plan<'_> {
-        let is_guided =
-            matches!(self, Self::Guided | Self::Climbing | Self::Carrying) && activation.slope(0.5).is_some();
+        let is_guided = matches!(self, Self::Guided | Self::Climbing | Self::Carrying)
+            && (activation.is_identity() || activation.slope(0.5).is_some());
         let relaxation = is_guided
             .then(|| Relaxation::new(if self == Self::Climbing { CLIMBING_RELAXATION } else { RELAXATION }));
+        let is_linear = is_guided && activation.is_identity();
         let tries = match self {
+            _ if is_linear => 0,
             Self::Guided | Self::Climbing | Self::Carrying => {
                 usize::from(!is_guided || pass.is_multiple_of(PRIOR_PERIOD))
             }
             Self::MultipleTry(tries) => tries,
             Self::Slice => 0,
         };
-        Plan { activation, relaxation, tries, slice: self == Self::Slice, climbs: self == Self::Climbing }
+        Plan {
+            activation,
+            relaxation,
+            tries,
+            slice: self == Self::Slice,
+            climbs: self == Self::Climbing,
+            is_linear,
+        }
     }
 }
 
@@ -73,8 +84,10 @@ pub(super) struct Site<S: Simd> {
 impl<S: Simd> Site<S> {
     #[inline(always)]
     pub fn update(&mut self, plan: &Plan<'_>, unit: Unit, draws: &mut Draws<'_>) -> Result<()> {
-        if let Some(relaxation) = plan.relaxation {
-            self.guided(plan, relaxation, unit, draws)?;
+        match plan.relaxation {
+            Some(relaxation) if plan.is_linear => self.gibbs(relaxation, draws),
+            Some(relaxation) => self.guided(plan, relaxation, unit, draws)?,
+            None => {}
         }
         if plan.tries > 0 {
             self.try_prior(plan.activation, plan.tries, unit, draws)?;
@@ -94,16 +107,15 @@ impl<S: Simd> Site<S> {
         unit: Unit,
         live: usize,
     ) -> Result<(Self, Wide<S>)> {
-        let mut outputs = Lanes::default();
-        activation.outputs(&state.store()[..], &mut outputs[..]);
-        let output = state.reload(&outputs);
-        if !output.sum().is_finite() {
-            unit.finite_in_rows("output", 0, &outputs[..live])?;
-        }
+        Ok(self.with(state, outputs(activation, unit, state, live)?))
+    }
+
+    #[inline(always)]
+    fn with(&self, state: Wide<S>, output: Wide<S>) -> (Self, Wide<S>) {
         let rise = output - self.output;
         let (noise, gradient) =
             (self.noise + (state - self.state) * self.sqrt_precision, self.gradient - rise * self.curvature);
-        Ok((Self { state, output, noise, gradient, ..*self }, rise * (self.gradient + gradient) * 0.5))
+        (Self { state, output, noise, gradient, ..*self }, rise * (self.gradient + gradient) * 0.5)
     }
 
     /// Takes `other` in the lanes where `low < high`. Gives 1 in those lanes, and 0 elsewhere.
@@ -118,21 +130,33 @@ impl<S: Simd> Site<S> {
 
     #[inline(always)]
     fn decide(&mut self, proposal: &Self, ratio: Wide<S>, draws: &mut Draws<'_>) {
-        let taken = self.take_where(ratio.reload(draws.uniforms()), ratio, proposal);
-        draws.accepted = (taken.reload(&draws.accepted) + taken).store();
-        draws.proposed += 1;
+        let taken = self.take_where(ratio.uniforms(draws.rng), ratio, proposal);
+        draws.count(taken);
     }
 
-    /// The Gaussian that linearising the activation here gives: the root of its precision, that
-    /// root's reciprocal, and the distance to its mean in standard deviations.
+    /// The Gaussian that the conditional would be if the activation had this slope throughout.
     #[inline(always)]
-    fn linearised(&self, activation: &dyn UnitActivation) -> (Wide<S>, Wide<S>, Wide<S>) {
+    fn linearised(&self, slope: Wide<S>) -> Linearised<S> {
+        Linearised {
+            precision: slope * slope * self.curvature + self.sqrt_precision * self.sqrt_precision,
+            gradient: slope * self.gradient - self.noise * self.sqrt_precision,
+        }
+    }
+
+    #[inline(always)]
+    fn slope(&self, activation: &dyn UnitActivation) -> Wide<S> {
         let mut slopes = Lanes::default();
         activation.slopes(&self.state.store()[..], &self.output.store()[..], &mut slopes[..]);
-        let slope = self.state.reload(&slopes);
-        let root = (slope * slope * self.curvature + self.sqrt_precision * self.sqrt_precision).sqrt();
-        let sd = root.constant(1.0) / root;
-        (root, sd, (slope * self.gradient - self.noise * self.sqrt_precision) * sd)
+        self.state.reload(&slopes)
+    }
+
+    /// An over-relaxed draw of a linear unit.
+    #[inline(always)]
+    fn gibbs(&mut self, relaxation: Relaxation, draws: &mut Draws<'_>) {
+        let one = self.state.constant(1.0);
+        let state = self.state + self.linearised(one).jump(relaxation, one.reload(draws.normals())).0;
+        *self = self.with(state, state).0;
+        draws.count(one);
     }
 
     #[inline(always)]
@@ -144,10 +168,8 @@ impl<S: Simd> Site<S> {
         draws: &mut Draws<'_>,
     ) -> Result<()> {
         let activation = plan.activation;
-        let (stride, jitter) = (1.0 - relaxation.correlation, relaxation.jitter);
         let forth = self.state.reload(draws.normals());
-        let (_, sd, distance) = self.linearised(activation);
-        let jump = (distance * stride + forth * jitter) * sd;
+        let (jump, variance) = self.linearised(self.slope(activation)).jump(relaxation, forth);
         let (proposal, ln_children) = match self.moved_to(self.state + jump, activation, unit, draws.live) {
             Ok(moved) => moved,
             Err(error) => {
@@ -156,14 +178,19 @@ impl<S: Simd> Site<S> {
                     .unwrap_or(error));
             }
         };
-        let (root, _, distance) = proposal.linearised(activation);
-        let back = (jump * root + distance * stride) * jitter.recip();
-        let ln_gain = ln_children + (self.noise * self.noise - proposal.noise * proposal.noise) * 0.5;
-        let mut ratio = (ln_gain + (forth * forth - back * back) * 0.5).exp() * root * sd;
+        let reverse = proposal.linearised(proposal.slope(activation));
+        let back = jump * reverse.precision + reverse.gradient * (1.0 - relaxation.correlation);
+        let back_squared = back * back / (reverse.precision * relaxation.jitter.powi(2));
+        let twice_gain = ln_children * 2.0 + self.noise * self.noise - proposal.noise * proposal.noise;
+        // Comparing squares spares a root.
+        let mut squared_ratio =
+            (twice_gain + forth * forth - back_squared).exp() * reverse.precision * variance;
         if plan.climbs {
-            ratio = ln_gain.if_below(ratio.constant(0.0), ratio, ratio.constant(1.0));
+            squared_ratio = twice_gain.if_below(jump.constant(0.0), squared_ratio, jump.constant(1.0));
         }
-        self.decide(&proposal, ratio, draws);
+        let uniform = jump.uniforms(draws.rng);
+        let taken = self.take_where(uniform * uniform, squared_ratio, &proposal);
+        draws.count(taken);
         Ok(())
     }
 
@@ -188,7 +215,7 @@ impl<S: Simd> Site<S> {
                 (pick, picked) = (candidate, likelihood);
                 continue;
             }
-            let threshold = zero.reload(draws.uniforms()) * (others + picked + likelihood);
+            let threshold = zero.uniforms(draws.rng) * (others + picked + likelihood);
             pick.take_where(threshold, likelihood, &candidate);
             others = others + threshold.if_below(likelihood, picked, likelihood);
             picked = threshold.if_below(likelihood, likelihood, picked);
@@ -219,6 +246,39 @@ impl<S: Simd> Site<S> {
         self.decide(&proposal, self.state.constant(1.0), draws);
         Ok(())
     }
+}
+
+/// A Gaussian, by its precision and the gradient of its log density at the present state.
+struct Linearised<S: Simd> {
+    precision: Wide<S>,
+    gradient: Wide<S>,
+}
+
+impl<S: Simd> Linearised<S> {
+    /// The over-relaxed step that these standard normals give, and the Gaussian's variance.
+    #[inline(always)]
+    fn jump(&self, relaxation: Relaxation, normals: Wide<S>) -> (Wide<S>, Wide<S>) {
+        let variance = normals.constant(1.0) / self.precision;
+        let to_mean = self.gradient * variance;
+        (to_mean * (1.0 - relaxation.correlation) + normals * variance.sqrt() * relaxation.jitter, variance)
+    }
+}
+
+/// An error unless those of the `live` lanes are finite.
+#[inline(always)]
+pub(super) fn outputs<S: Simd>(
+    activation: &dyn UnitActivation,
+    unit: Unit,
+    states: Wide<S>,
+    live: usize,
+) -> Result<Wide<S>> {
+    let mut stored = Lanes::default();
+    activation.outputs(&states.store()[..], &mut stored[..]);
+    let outputs = states.reload(&stored);
+    if outputs.abs().lanes_below(states.constant(f64::INFINITY)).count_ones() < LANES as u32 {
+        unit.finite_in_rows("output", 0, &stored[..live])?;
+    }
+    Ok(outputs)
 }
 
 /// A slope that is not finite shows only later, in the output of the proposal that it aimed.

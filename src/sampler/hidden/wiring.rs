@@ -9,7 +9,7 @@ use crate::math::parallel::{self, refill};
 use crate::net::{Link, Unit, UnitParameters};
 
 /// Summing the visible layer out pays while the first hidden layer has at most this many pairs of units for each edge below it.
-const PAIRS_PER_EDGE: usize = 2;
+const PAIRS_PER_EDGE: usize = 4;
 const JOB_COLUMNS: usize = 48;
 
 /// Residuals are kept in deviations, so each weight here is multiplied by the root of its child's precision.
@@ -20,9 +20,8 @@ pub(crate) struct Wiring {
     pub(super) layers: Vec<WiredLayer>,
     /// If not empty, the rows of −A, where the visible layer's log density is hᵀu − uᵀAu/2 in the
     /// outputs u above it. A pass then never visits that layer.
-    pub(super) coupling: Vec<Link>,
+    pub(super) coupling: Vec<f64>,
     dense_weights: Vec<f64>,
-    dense_coupling: Vec<f64>,
 }
 
 #[derive(Debug, Default)]
@@ -101,7 +100,7 @@ impl Wiring {
             return;
         }
         let width = self.layers[1].roots.len();
-        refill(&mut self.dense_coupling, width * width, 0.0);
+        refill(&mut self.coupling, width * width, 0.0);
         let mut present =
             visible.iter().zip(&self.layers[0].roots).filter(|(_, root)| **root > 0.0).peekable();
         while present.peek().is_some() {
@@ -116,7 +115,7 @@ impl Wiring {
             }
             let weights =
                 MatRef::from_column_major_slice(&self.dense_weights, width, self.dense_weights.len() / width);
-            let jobs = self.dense_coupling.chunks_mut(JOB_COLUMNS * width).zip((0..).step_by(JOB_COLUMNS));
+            let jobs = self.coupling.chunks_mut(JOB_COLUMNS * width).zip((0..).step_by(JOB_COLUMNS));
             parallel::each(jobs, width * self.dense_weights.len() / 20, |(columns, first)| {
                 // Only the lower triangle is needed.
                 let count = columns.len() / width;
@@ -126,10 +125,17 @@ impl Wiring {
                 matmul(lower, Accum::Add, left, right.transpose(), -1.0, Par::Seq);
             });
         }
-        let entry = |one: usize, other: usize| self.dense_coupling[one.min(other) * width + one.max(other)];
         for own in 0..width {
-            self.coupling.extend((0..width).map(|unit| Link { unit, weight: entry(own, unit) }));
+            (0..own)
+                .for_each(|other| self.coupling[own * width + other] = self.coupling[other * width + own]);
         }
+    }
+
+    /// One first-layer unit's row of the coupling.
+    #[inline(always)]
+    pub(super) fn coupling_of(&self, unit: usize) -> &[f64] {
+        let width = self.layers[1].roots.len();
+        &self.coupling[unit * width..][..width]
     }
 
     /// Chooses the hidden units to update, and their order. Storage order depends on the chain's

@@ -1,23 +1,23 @@
 //! One column's cells in a block of rows: their probability given the units' inputs, and steps on their states.
 
 use fearless_simd::Simd;
-use rand::RngExt;
 
 use crate::data::Constraint;
+use crate::math::gaussian;
 use crate::math::lanes::{LANES, Lanes, Wide, lanes_in, with_simd};
 use crate::math::parallel::Stream;
 use crate::math::relax::Relaxation;
 use crate::math::truncated::Interval;
-use crate::math::{draw, gaussian};
 
 /// A plain normal draw is tried where the mean is this many standard deviations inside both ends.
 const ROOM: f64 = 0.5;
 /// Up to this many lanes are drawn faster one by one.
-const FEW_LANES: u32 = 3;
-const MANY_LANES: u32 = 8;
+const FEW_LANES: u32 = 1;
+/// Where more lanes than this need an inversion, it draws the rest for nothing.
+const MANY_LANES: u32 = 5;
 
 /// Each lane's constraint. A missing cell has the whole line, a point has equal ends, and a category has
-/// the index of its winning unit at both.
+/// the index of its winning unit at both. A step leaves a lane alone if its ends are NaN.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Cells {
     pub lower: Lanes,
@@ -47,12 +47,17 @@ impl Cells {
 
     #[inline(always)]
     pub fn set(&mut self, lane: usize, constraint: Constraint) {
-        (self.lower[lane], self.upper[lane]) = match constraint {
+        (self.lower[lane], self.upper[lane]) = Self::ends(constraint);
+    }
+
+    #[inline(always)]
+    pub fn ends(constraint: Constraint) -> (f64, f64) {
+        match constraint {
             Constraint::Missing => (f64::NEG_INFINITY, f64::INFINITY),
             Constraint::Point(x) => (x, x),
             Constraint::Between(lower, upper) => (lower, upper),
             Constraint::Winner(unit) => (unit as f64, unit as f64),
-        };
+        }
     }
 
     #[inline(always)]
@@ -111,27 +116,18 @@ impl Cells {
             let mut pending = lower.lanes_below(upper);
             // This does not depend on the state, so the choice between the two kinds of step is exact.
             let roomy = (lower + spread * ROOM).lanes_below(center) & center.lanes_below(upper - spread * ROOM);
-            // Where many lanes need an inversion anyway, it draws the rest for nothing.
             if roomy != 0 && (pending & !roomy).count_ones() <= MANY_LANES {
-                let mut noise = Lanes::default();
-                for lane in lanes_in(roomy) {
-                    noise[lane] = draw::normal(rng);
-                }
-                let next = center + (center.reload(state) - center) * relaxation.correlation + center.reload(&noise) * spread * relaxation.jitter;
-                let (inside, next) = (roomy & lower.lanes_below(next) & next.lanes_below(upper), next.store());
-                lanes_in(inside).for_each(|lane| state[lane] = next[lane]);
+                let old = center.reload(state);
+                let next = center + (old - center) * relaxation.correlation + center.normals(rng)[0] * spread * relaxation.jitter;
+                let inside = roomy & lower.lanes_below(next) & next.lanes_below(upper);
+                *state = old.except_in(inside, next).store();
                 // A relaxed step that leaves the cell is rejected. A fresh draw that does biases nothing.
                 pending &= !(if relaxation == Relaxation::NONE { inside } else { roomy });
             }
             if pending.count_ones() > FEW_LANES {
-                let mut shares = Lanes::default();
-                for lane in lanes_in(pending) {
-                    shares[lane] = rng.random();
-                }
                 let per_sd = spread.constant(1.0) / spread;
-                let z = Interval::new((lower - center) * per_sd, (upper - center) * per_sd).quantile(center.reload(&shares));
-                let drawn = z.mul_add(spread, center).store();
-                lanes_in(pending).for_each(|lane| state[lane] = drawn[lane]);
+                let z = Interval::new((lower - center) * per_sd, (upper - center) * per_sd).quantile(center.uniforms(rng));
+                *state = center.reload(state).except_in(pending, z.mul_add(spread, center)).store();
             } else {
                 for lane in lanes_in(pending) {
                     let ends = (self.lower[lane], self.upper[lane]);

@@ -5,6 +5,7 @@ mod inputs;
 mod levels;
 
 use std::cell::Cell;
+use std::ops::Range;
 
 use rand::{Rng, RngExt};
 
@@ -12,10 +13,10 @@ pub(crate) use cells::{Cells, Normals};
 pub(crate) use levels::LevelConditional;
 
 use super::{Report, Sampler};
-use crate::data::{Coding, Column, Constraint};
+use crate::data::{Coding, Constraint};
 use crate::error::Result;
-use crate::math::lanes::{LANES, Lanes};
-use crate::math::parallel::{self, Scratch, Stream};
+use crate::math::lanes::{LANES, Lanes, Wide, with_simd};
+use crate::math::parallel::{self, Scratch, Stream, refill};
 use crate::math::relax::Relaxation;
 use crate::net::{NetState, Parts, gather};
 
@@ -28,7 +29,7 @@ const NARROW_PROBABILITY: f64 = 1.0 / 16.0;
 const FEWEST_JOBS: usize = 4;
 const MOST_JOB_COLUMNS: usize = 64;
 const PANEL_BLOCKS: usize = 16;
-const REMEMBERED_BITS: u32 = 6;
+const REMEMBERED_BITS: u32 = 7;
 
 thread_local!(static BUFFERS: Cell<Buffers> = Cell::default());
 
@@ -98,13 +99,16 @@ fn due(net: &NetState, column: usize, narrow_too: bool) -> Option<(usize, bool)>
 
 #[derive(Default)]
 struct Buffers {
+    /// By block of the panel.
     outputs: [Vec<Lanes>; PANEL_BLOCKS],
+    cells: Vec<Cells>,
+    /// By unit of the column.
     means: Vec<Lanes>,
     offsets: Vec<Lanes>,
     states: Vec<Lanes>,
     sds: Vec<f64>,
-    /// Constraints by a hash of their values' bits, since most columns that need steps have few values.
-    remembered: Vec<(u64, Constraint)>,
+    /// The bits of a value and the ends of its cell, by a hash of those bits. Most columns that need steps have few values.
+    remembered: Vec<(u64, (f64, f64))>,
 }
 
 impl Buffers {
@@ -118,81 +122,81 @@ impl Buffers {
         rng: &mut Stream,
     ) {
         let rows = net.rows();
-        for panel in
-            (0..rows).step_by(PANEL_BLOCKS * LANES).map(|first| first..rows.min(first + PANEL_BLOCKS * LANES))
-        {
+        for first in (0..rows).step_by(PANEL_BLOCKS * LANES) {
+            let panel = first..rows.min(first + PANEL_BLOCKS * LANES);
             self.outputs.iter_mut().for_each(Vec::clear);
             gather(&net.layers[1].outputs, rows, panel.clone(), &mut self.outputs, |outputs| outputs);
-            for &(index, interior_too) in columns {
-                let (units, column) = (net.data().schema().units_of(index), &net.data().columns()[index]);
+            for &(column, interior_too) in columns {
+                let units = net.data().schema().units_of(column);
                 let states = &mut states[(units.start - first_unit) * rows..(units.end - first_unit) * rows];
-                self.sds.clear();
-                self.sds.extend(units.clone().map(|unit| net.visible_sd(unit)));
-                parallel::refill(
-                    &mut self.remembered,
-                    1 << REMEMBERED_BITS,
-                    (f64::NAN.to_bits(), Constraint::Missing),
-                );
-                for (block, values) in net.data().cells(index)[panel.clone()].chunks(LANES).enumerate() {
-                    let first = panel.start + block * LANES;
-                    let is_due = |value: f64| interior_too || !column.is_interior(value);
-                    if values.iter().any(|&value| is_due(value)) {
-                        self.load(net, units.clone(), block, first..first + values.len(), states);
-                        // Lanes past the last row, and cells that are not due, are held where they are.
-                        let mut cells = if units.len() > 1 {
-                            Cells::MISSING
-                        } else {
-                            Cells { lower: self.states[0], upper: self.states[0] }
-                        };
-                        for (lane, &value) in values.iter().enumerate().filter(|&(_, &value)| is_due(value)) {
-                            let constraint = if value.is_nan() {
-                                net.data().censoring.constraint(first + lane, index)
-                            } else {
-                                self.constraint(column, value)
-                            };
-                            cells.set(lane, constraint);
-                        }
-                        let normals =
-                            Normals { means: &self.means, sds: &self.sds, inflation: &Lanes::splat(1.0) };
-                        cells.step(normals, &mut self.states, Relaxation::new(RELAXATION), rng);
-                        for ((stored, moved), offsets) in
-                            states.chunks_mut(rows).zip(&self.states).zip(&self.offsets)
-                        {
-                            moved.minus(offsets).write_to(&mut stored[first..first + values.len()]);
-                        }
-                    }
-                }
+                self.find_cells(net, column, interior_too, panel.clone());
+                self.step_panel(net, units, panel.clone(), states, rng);
             }
         }
     }
 
-    /// These units' means and states in one block of the panel, with the inputs' effects added back.
-    #[inline]
-    fn load(
-        &mut self,
-        net: &NetState,
-        units: std::ops::Range<usize>,
-        block: usize,
-        rows: std::ops::Range<usize>,
-        states: &[f64],
-    ) {
-        [&mut self.means, &mut self.offsets, &mut self.states].into_iter().for_each(Vec::clear);
-        for (unit, states) in units.zip(states.chunks(net.rows())) {
-            let mut offsets = Lanes::default();
-            net.effects.add_offsets(net.data(), unit, rows.start, &mut offsets[..rows.len()]);
-            self.means.push(net.layer(0)[unit].block_inputs(&self.outputs[block]).plus(&offsets));
-            self.states.push(Lanes::padded(&states[rows.clone()]).plus(&offsets));
-            self.offsets.push(offsets);
+    /// Interior cells are held where they are, unless they are due too.
+    fn find_cells(&mut self, net: &NetState, index: usize, interior_too: bool, panel: Range<usize>) {
+        let (data, column) = (net.data(), &net.data().columns()[index]);
+        let missing = (f64::NAN.to_bits(), Cells::ends(Constraint::Missing));
+        refill(&mut self.remembered, 1 << REMEMBERED_BITS, missing);
+        refill(&mut self.cells, panel.len().div_ceil(LANES), Cells::MISSING);
+        let values = &data.cells(index)[panel.clone()];
+        for (cells, values) in self.cells.iter_mut().zip(values.chunks(LANES)) {
+            for (lane, &value) in values.iter().enumerate() {
+                let hash = value.to_bits().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - REMEMBERED_BITS);
+                let entry = &mut self.remembered[hash as usize];
+                if entry.0 != value.to_bits() {
+                    let ends = if value.is_nan() {
+                        missing.1
+                    } else if interior_too || !column.is_interior(value) {
+                        Cells::ends(column.constraint(value))
+                    } else {
+                        (f64::NAN, f64::NAN)
+                    };
+                    *entry = (value.to_bits(), ends);
+                }
+                (cells.lower[lane], cells.upper[lane]) = entry.1;
+            }
+        }
+        if !data.censoring.is_empty() {
+            for at in (0..values.len()).filter(|&at| values[at].is_nan()) {
+                self.cells[at / LANES].set(at % LANES, data.censoring.constraint(panel.start + at, index));
+            }
         }
     }
 
-    #[inline(always)]
-    fn constraint(&mut self, column: &Column, value: f64) -> Constraint {
-        let hash = value.to_bits().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - REMEMBERED_BITS);
-        let entry = &mut self.remembered[hash as usize];
-        if entry.0 != value.to_bits() {
-            *entry = (value.to_bits(), column.constraint(value));
+    /// Steps are taken with the inputs' effects added back.
+    fn step_panel(
+        &mut self,
+        net: &NetState,
+        units: Range<usize>,
+        panel: Range<usize>,
+        states: &mut [f64],
+        rng: &mut Stream,
+    ) {
+        self.sds.clear();
+        self.sds.extend(units.clone().map(|unit| net.visible_sd(unit)));
+        for lanes in [&mut self.means, &mut self.offsets, &mut self.states] {
+            refill(lanes, units.len(), Lanes::default());
         }
-        entry.1
+        let (relaxation, inflation) = (Relaxation::new(RELAXATION), Lanes::splat(1.0));
+        with_simd!(simd => for ((cells, outputs), first) in self.cells.iter().zip(&self.outputs).zip(panel.clone().step_by(LANES)) {
+            if units.len() == 1 && Wide::load(simd, &cells.lower).lanes_below(Wide::load(simd, &cells.upper)) == 0 {
+                continue;
+            }
+            let rows = first..panel.end.min(first + LANES);
+            for (at, unit) in units.clone().enumerate() {
+                let (own, offsets) = (&net.layer(0)[unit], &mut self.offsets[at]);
+                *offsets = Lanes::default();
+                net.effects.add_offsets(net.data(), unit, first, &mut offsets[..rows.len()]);
+                self.means[at] = (Wide::load(simd, offsets) + own.bias).plus_weighted(&own.parents, outputs).store();
+                self.states[at] = Lanes::padded(&states[at * net.rows()..][rows.clone()]).plus(offsets);
+            }
+            cells.step(Normals { means: &self.means, sds: &self.sds, inflation: &inflation }, &mut self.states, relaxation, rng);
+            for (at, (moved, offsets)) in self.states.iter().zip(&self.offsets).enumerate() {
+                moved.minus(offsets).write_to(&mut states[at * net.rows()..][rows.clone()]);
+            }
+        });
     }
 }
