@@ -98,7 +98,7 @@ impl Draw {
         block.refresh_outputs(activations, |layer| &self.layers[layer]);
     }
 
-    /// How many times as many passes as a small net's its rows need.
+    /// How many times as slowly as a small net's its particles move.
     pub fn slowness(&self) -> f64 {
         (self.hidden_units() as f64 / SMALL_NET).sqrt().clamp(1.0, MOST_SLOWNESS)
     }

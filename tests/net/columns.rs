@@ -104,6 +104,28 @@ fn a_straight_line_goes_on_beyond_the_data() -> cibp::Result<()> {
     Ok(())
 }
 
+/// Sigmoids fit a uniform column best, and level off at its ends. The line must go on in both directions, for a
+/// completion too, and without dragging an unrelated column along.
+#[test]
+fn even_units_that_level_off_extrapolate() -> cibp::Result<()> {
+    let mut rng = StdRng::seed_from_u64(40);
+    let x: Vec<f64> = (0..500).map(|_| rng.random_range(0.0..10.0)).collect();
+    let table = Table::new()
+        .numbers("y", x.iter().map(|x| 2.0 * x - 10.0 + normal(&mut rng)))
+        .numbers("x", x.iter().map(|x| x - 5.0));
+    let model = DeepBeliefNet::builder(Dataset::from_table(&table.numbers("z", normals(500, &mut rng)))?);
+    let posterior =
+        Fit::new().sweeps(600).start_with(model, Sweep::default(), &mut rng)?.finish()?.posterior()?;
+    let rows = DMatrix::from_row_slice(2, 3, &[NAN, 15.0, NAN, NAN, -15.0, NAN]);
+    let (means, completed) =
+        (posterior.impute(&rows, &mut rng)?.mean(), posterior.query().complete(&rows, 1, &mut rng)?);
+    for (row, truth) in [(0, 30.0), (1, -30.0)] {
+        assert!((means[(row, 0)] - truth).abs() < 2.0 && means[(row, 2)].abs() < 0.7, "{means}");
+        assert!((completed[0][(row, 0)] - truth).abs() < 6.0, "{}", completed[0]);
+    }
+    Ok(())
+}
+
 #[test]
 fn skewed_parts_and_their_total_keep_straight_scales_and_other_columns_do_not() -> cibp::Result<()> {
     let mut rng = StdRng::seed_from_u64(5);

@@ -6,7 +6,7 @@ use rand::RngExt;
 
 use super::Particles;
 use crate::error::Result;
-use crate::math::draw;
+use crate::math::lane_draws::add_noise;
 use crate::math::lanes::{LANES, Lanes};
 use crate::math::relax::Relaxation;
 use crate::math::slices::{ln_mean_exp, quantile_index};
@@ -22,6 +22,8 @@ const CLIMBS_PER_SLOWNESS: f64 = 5.0;
 const RELAXATION: f64 = -0.8;
 /// The most times that a run is read.
 pub(crate) const READOUTS: usize = 4;
+/// More readouts of many particles cost as much as the passes, and add little.
+const MOST_PARTICLES_READ: usize = 2 * LANES;
 
 /// The work spent on one row under one draw.
 #[derive(Debug, Clone, Copy)]
@@ -45,10 +47,13 @@ impl Particles<'_> {
     /// times there. Resampling along the way weights modes by their mass.
     pub fn sample(&mut self, draw: &Draw, effort: Effort, mut read: impl FnMut(&mut Self)) -> Result<()> {
         let (exemplars, mut starts, mut powers) = (draw.exemplars(self.model), [0; LANES], Lanes::default());
-        for (row, (starts, powers)) in
-            self.rows.iter().zip(starts.chunks_mut(self.each).zip(powers.chunks_mut(self.each)))
-        {
-            powers.fill(exemplars.choose(self.model, row, effort.passes, starts, &mut self.rng));
+        for (row, first) in self.rows.iter().zip((0..).step_by(self.each)) {
+            let (lanes, extrapolation) = (first..first + self.each, exemplars.extrapolate(self.model, row));
+            for (offsets, offset) in self.own.offsets.iter_mut().zip(&extrapolation) {
+                offsets[lanes.clone()].iter_mut().for_each(|own| *own += offset);
+            }
+            let (row, starts) = ((*row, &extrapolation[..]), &mut starts[lanes.clone()]);
+            powers[lanes].fill(exemplars.choose(self.model, row, effort.passes, starts, &mut self.rng));
         }
         let live = self.rows.len() * self.each;
         (live..LANES)
@@ -56,30 +61,29 @@ impl Particles<'_> {
         draw.load_exemplars(|lane| starts[lane], usize::MAX, self.model.activations, &mut self.own.block);
         // A large net cannot find its way back from far off, so it stays nearer its exemplars.
         let slowness = draw.slowness();
-        let (powers, passes) = (
-            Lanes(powers.map(|power| power.powf(slowness.sqrt().recip()))),
-            (effort.passes as f64 * slowness) as usize,
-        );
-        let (effort, climbs) =
-            (Effort { passes, ..effort }, (CLIMBS_PER_SLOWNESS * (slowness - 1.0)) as usize);
+        let powers = Lanes(powers.map(|power| power.powf(slowness.recip())));
+        let climbs = (CLIMBS_PER_SLOWNESS * (slowness - 1.0)) as usize;
         self.begin(&powers);
 
         let (mut ln_weights, steps) = (Lanes::default(), effort.steps(&powers, LN_RANGE_FROM_EXEMPLARS));
         for step in 1..=steps {
-            let site_move = if step <= climbs { SiteMove::Climbing } else { SiteMove::Carrying };
-            ln_weights = ln_weights.plus(&self.anneal(&powers, step as f64 / steps as f64, site_move)?);
+            self.pass(
+                Relaxation::NONE,
+                if step <= climbs { SiteMove::Climbing } else { SiteMove::Carrying },
+            )?;
+            ln_weights = ln_weights.plus(&self.raise_power(&powers, step as f64 / steps as f64));
             self.resample(&mut ln_weights, self.each, step == steps);
         }
 
         let passes = effort.passes.div_ceil(2);
-        let gap = passes.div_ceil(READOUTS + 2);
+        let readouts = READOUTS.min(passes.div_ceil(2)).min(MOST_PARTICLES_READ / self.each);
+        let gap = passes.div_ceil(readouts + 2);
         for left in (0..passes).rev() {
-            self.move_cells(if left + 1 == passes { Relaxation::NONE } else { Relaxation::new(RELAXATION) });
-            self.move_hidden_states(SiteMove::Carrying)?;
-            if self.has_loose_cells() {
-                self.refresh_means();
-            }
-            if left % gap == 0 && left / gap < READOUTS.min(passes.div_ceil(2)) {
+            self.pass(
+                if left + 1 == passes { Relaxation::NONE } else { Relaxation::new(RELAXATION) },
+                SiteMove::Carrying,
+            )?;
+            if left % gap == 0 && left / gap < readouts {
                 self.own.block.check()?;
                 read(self);
             }
@@ -100,8 +104,8 @@ impl Particles<'_> {
         let steps = effort.steps(&powers, LN_RANGE_FROM_PRIOR);
         for step in 1..=steps {
             self.resample(&mut ln_weights, island, false);
-            ln_weights =
-                ln_weights.plus(&self.anneal(&powers, step as f64 / steps as f64, SiteMove::Carrying)?);
+            self.pass(Relaxation::NONE, SiteMove::Carrying)?;
+            ln_weights = ln_weights.plus(&self.raise_power(&powers, step as f64 / steps as f64));
         }
         self.own.block.check()?;
         // A particle that overflowed has no weight.
@@ -117,7 +121,7 @@ impl Particles<'_> {
             for (index, unit) in units.iter().enumerate() {
                 let (mut states, sd) =
                     (unit.block_inputs(&block.outputs[layer + 1]), unit.precision.sqrt().recip());
-                states.iter_mut().for_each(|state| *state += sd * draw::normal(&mut self.rng));
+                add_noise(&mut states[..], sd, &mut self.rng);
                 let mut outputs = Lanes::default();
                 self.model.activations.of(layer, unit.activation).outputs(&states[..], &mut outputs[..]);
                 block.states[layer][index] = states;
@@ -134,15 +138,25 @@ impl Particles<'_> {
         self.draw_winners()
     }
 
-    /// A pass at the present power, and then a rise to `progress` of the way from `first` to 1. Gives the change in log weight.
-    fn anneal(&mut self, first: &Lanes, progress: f64, site_move: SiteMove) -> Result<Lanes> {
-        self.move_cells(Relaxation::NONE);
+    /// Moves the cells' states and then the hidden ones, at the present power.
+    fn pass(&mut self, relaxation: Relaxation, site_move: SiteMove) -> Result<()> {
+        self.move_cells(relaxation);
         self.move_hidden_states(site_move)?;
-        self.refresh_means();
-        let next = Lanes(first.map(|first| first.powf(1.0 - progress)));
-        let gain = self.ln_likelihood(&next).minus(&self.ln_likelihood(&self.power));
-        self.set_power(&next);
-        Ok(gain)
+        if self.has_loose_cells() {
+            self.refresh_means();
+        }
+        Ok(())
+    }
+
+    /// To `progress` of the way from `first` to 1, after a pass. Gives the change in log weight.
+    fn raise_power(&mut self, first: &Lanes, progress: f64) -> Lanes {
+        let power = &Lanes(first.map(|first| first.powf(1.0 - progress)));
+        if !self.has_loose_cells() {
+            self.refresh_means();
+        }
+        let gain = self.ln_likelihood(power).minus(&self.ln_likelihood(&self.power));
+        self.set_power(power);
+        gain
     }
 
     /// Systematic resampling within each group of so many lanes, once their effective number is below half, or at

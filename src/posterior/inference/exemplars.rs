@@ -8,6 +8,7 @@ use std::cell::Cell;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
+use super::extrapolation::{Extent, Extrapolation};
 use super::{Model, Row};
 use crate::data::Constraint;
 use crate::math::lanes::{LANES, with_simd};
@@ -23,7 +24,7 @@ const HINGE_WEIGHT: f64 = 0.35;
 const HINGE_POINT: f64 = 1.4;
 /// At the starting power, the exemplar of this rank is at most this far behind the best in log likelihood.
 const RIVAL_RANK: usize = 4;
-const RIVAL_GAP: f64 = 1.5;
+const RIVAL_GAP: f64 = 2.0;
 /// An exemplar this far behind in tempered log likelihood is not drawn.
 const HOPELESS: f32 = 7.0;
 
@@ -36,6 +37,7 @@ pub(crate) struct Exemplars {
     order: Vec<usize>,
     /// Each visible unit's input in them, in that order, one unit after another.
     inputs: Vec<f32>,
+    extents: Vec<Extent>,
     /// By column, the variance that hidden units give its states, or a factor gives all states, over their noise's.
     signals: Vec<f64>,
 }
@@ -53,19 +55,18 @@ impl Exemplars {
                 inputs[first..].iter_mut().zip(*lanes).for_each(|(input, lane)| *input = lane as f32);
             }
         }
+        let extents: Vec<Extent> =
+            (0..visible.len()).map(|unit| Extent::of(&inputs[unit * count..][..count])).collect();
         let signal = |column: usize| {
-            let of_hidden_units = model.schema.units_of(column).map(|unit| {
-                let inputs: Vec<f64> =
-                    inputs[unit * count..][..count].iter().map(|&input| input.into()).collect();
-                visible[unit].precision * mean_and_variance(&inputs).1
-            });
+            let of_hidden_units =
+                model.schema.units_of(column).map(|unit| visible[unit].precision * extents[unit].variance);
             let of_levels = visible.iter().enumerate().filter(|_| !model.schema.terms_of(column).is_empty());
             let of_levels = of_levels
                 .map(|(index, unit)| unit.precision * mean_and_variance(model.effects(column, index)).1);
             of_hidden_units.chain(of_levels).sum::<f64>().min(f32::MAX.into())
         };
         let signals = (0..model.schema.columns().len()).map(signal).collect();
-        Self { order, inputs, signals }
+        Self { order, inputs, extents, signals }
     }
 
     /// What the row's unknown levels could explain.
@@ -83,11 +84,20 @@ impl Exemplars {
         (1.0 + of_cells + self.unknown_signal(row, model.schema)).recip()
     }
 
+    /// What [extrapolation](super::extrapolation) adds to each visible unit's input. It is empty for an ordinary row.
+    pub fn extrapolate(&self, model: Model<'_>, row: &Row) -> Vec<f64> {
+        // An unknown level may be what puts the row out there.
+        if self.unknown_signal(row, model.schema) > 0.0 {
+            return Vec::new();
+        }
+        Extrapolation { model, inputs: &self.inputs, extents: &self.extents }.offsets(row)
+    }
+
     /// Draws `starts` under the highest power at which several exemplars explain the row, and gives that power.
     pub fn choose(
         &self,
         model: Model<'_>,
-        row: &Row,
+        (row, extrapolation): (&Row, &[f64]),
         passes: usize,
         starts: &mut [usize],
         rng: &mut Stream,
@@ -98,14 +108,7 @@ impl Exemplars {
         }
         parallel::with_scratch(&BUFFERS, |[misfits, spare]| {
             refill(misfits, self.order.len().min(EXEMPLARS_PER_PASS * passes), 0.0);
-            let offset = |unit: usize| {
-                let terms = model
-                    .schema
-                    .inputs()
-                    .iter()
-                    .filter_map(|&column| Some((column, model.term(column, row.values[column])?)));
-                terms.map(|(column, (term, factor))| factor * model.effects(column, unit)[term]).sum()
-            };
+            let offset = |unit| model.known_effects(row, unit) + extrapolation.get(unit).unwrap_or(&0.0);
             row.observed().for_each(|(column, constraint)| {
                 self.add_misfits(model, column, constraint, offset, misfits, spare)
             });

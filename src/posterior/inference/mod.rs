@@ -2,6 +2,7 @@
 
 mod annealing;
 mod exemplars;
+mod extrapolation;
 mod likelihood;
 mod particles;
 mod readout;

@@ -20,8 +20,8 @@ use crate::sampler::{Cells, LevelConditional, Normals};
 use crate::unit::Activations;
 
 /// A cell narrower than this many standard deviations of its noise is taken as its midpoint. That moves its log
-/// density by under 0.003 (z² − 1), which is 0 on average.
-const POINT_WIDTH: f64 = 0.25;
+/// density by about 0.01 (z² − 1), which is 0 on average.
+const POINT_WIDTH: f64 = 0.5;
 
 thread_local!(static BUFFERS: Cell<Buffers> = Cell::default());
 
@@ -48,6 +48,15 @@ impl<'a> Model<'a> {
             _ => self.schema.columns()[column].level_of(value).map(|level| (level, 1.0)),
         }
     }
+
+    /// What the row's known inputs add to a visible unit.
+    pub fn known_effects(&self, row: &Row, unit: usize) -> f64 {
+        let effect = |&column: &usize| {
+            let (term, factor) = self.term(column, row.values[column])?;
+            Some(factor * self.effects(column, unit)[term])
+        };
+        self.schema.inputs().iter().filter_map(effect).sum()
+    }
 }
 
 /// A column that some lane observes.
@@ -71,8 +80,8 @@ pub(crate) struct Buffers {
     /// 1 where the unit's cell is observed, and otherwise 0.
     pub(super) masks: Vec<Lanes>,
     pub(super) sds: Vec<f64>,
-    /// The inputs' effects, which `means` and `states` include.
-    offsets: Vec<Lanes>,
+    /// The inputs' effects and any extrapolation, which `means` and `states` include.
+    pub(super) offsets: Vec<Lanes>,
     pub(super) means: Vec<Lanes>,
     pub(super) states: Vec<Lanes>,
     /// By column: a factor's level.

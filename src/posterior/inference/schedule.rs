@@ -167,8 +167,7 @@ impl<'a> Pace<'a> {
         let seconds_left = || seconds - began.elapsed().as_secs_f64();
         let (draw, all_runs) = (self.draws[0], ATTEMPT_RUNS.next_multiple_of(self.draws.len()));
         let worthwhile = |effort: Effort| {
-            let run = (effort.particles * effort.passes * draw.nanoseconds_per_pass() / LANES) as f64
-                * draw.slowness();
+            let run = (effort.particles * effort.passes * draw.nanoseconds_per_pass() / LANES) as f64;
             (ROW_NANOSECONDS / (tolerance * tolerance) / run) as usize
         };
         // A large net's particles stay near their exemplars, so it takes more of them to find a good one.
