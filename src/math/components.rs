@@ -47,7 +47,7 @@ impl Centred {
         Self { variances: (0..data.ncols()).map(center).collect(), columns, noise: 0.0 }
     }
 
-    /// Scales each column by its deviation given all the others, as in factor analysis, and gives
+    /// Scales each column by its standard deviation given all the others, as in factor analysis, and gives
     /// the factors. Noise of unequal sizes otherwise passes for components. It needs many more rows than columns.
     pub fn equalise_noise(&mut self) -> Option<Vec<f64>> {
         let (rows, columns) = self.columns.shape();

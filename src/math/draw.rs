@@ -85,11 +85,11 @@ pub(crate) fn slice_step<R: Rng + ?Sized>(
     start
 }
 
-/// A step that leaves Gamma(`shape`, `rate`), cut to `lowest..=highest`, invariant.
+/// A step that leaves Gamma(`shape`, `rate`), truncated to `lowest..=highest`, invariant.
 ///
 /// It is an independent draw when that lands in range, and a slice step from `current` otherwise.
 /// The choice does not depend on `current`, so the mixture is exact.
-pub(crate) fn cut_gamma_step<R: Rng + ?Sized>(
+pub(crate) fn truncated_gamma_step<R: Rng + ?Sized>(
     current: f64,
     (shape, rate): (f64, f64),
     (lowest, highest): (f64, f64),

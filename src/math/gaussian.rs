@@ -50,23 +50,23 @@ pub(crate) fn ln_mass(lower: f64, upper: f64) -> f64 {
     below_upper + (-(ln_cdf(lower) - below_upper).exp_m1()).ln()
 }
 
-/// A draw from a normal cut to `lower..=upper`. Either end may be infinite.
+/// A draw from a normal truncated to `lower..=upper`. Either end may be infinite.
 #[inline(always)]
 pub(crate) fn draw_between<R: Rng + ?Sized>(
-    (mean, deviation): (f64, f64),
+    (mean, sd): (f64, f64),
     (lower, upper): (f64, f64),
     rng: &mut R,
 ) -> f64 {
     // A mean well inside needs no more than this, and a failed try biases nothing.
-    if lower + deviation < mean && mean < upper - deviation {
-        let x = mean + deviation * draw::normal(rng);
+    if lower + sd < mean && mean < upper - sd {
+        let x = mean + sd * draw::normal(rng);
         if lower <= x && x <= upper {
             return x;
         }
     }
-    let per_deviation = deviation.recip();
-    let z = standard_between((lower - mean) * per_deviation, (upper - mean) * per_deviation, rng);
-    (mean + deviation * z).max(lower).min(upper)
+    let per_sd = sd.recip();
+    let z = standard_between((lower - mean) * per_sd, (upper - mean) * per_sd, rng);
+    (mean + sd * z).max(lower).min(upper)
 }
 
 /// Rejection from a uniform, a normal or an exponential (Robert 1995), whichever fits.
@@ -121,7 +121,7 @@ mod tests {
 
     /// Kolmogorov-Smirnov at 2.5/√n: a false alarm in under 1e-4 of seeds, over all intervals.
     #[test]
-    fn cut_draws_follow_their_distribution() {
+    fn truncated_draws_follow_their_distribution() {
         let draws = 20_000;
         let cases = [
             (-INF, INF),

@@ -8,6 +8,7 @@ use rand::distr::weighted::WeightedIndex;
 use super::components::{Centred, product};
 use super::{parallel, slices};
 
+/// Rounds of k-means. Each costs a product with all the data, and the groups only start a chain.
 const ITERATIONS: usize = 3;
 /// Seeds chosen between updates of what the seeds so far explain.
 const SEEDS_AT_ONCE: usize = 16;
@@ -27,9 +28,9 @@ impl Groups {
         // As in k-means++ (Arthur and Vassilvitskii 2007), seeds favour the columns that no earlier seed explains.
         let mut unexplained = data.variances.clone();
         for first in (0..count).step_by(SEEDS_AT_ONCE) {
-            let chances = WeightedIndex::new(&unexplained);
+            let odds = WeightedIndex::new(&unexplained);
             let seeds: Vec<usize> = (first..count.min(first + SEEDS_AT_ONCE))
-                .map(|group| chances.as_ref().map_or(group, |chances| chances.sample(rng)))
+                .map(|group| odds.as_ref().map_or(group, |odds| odds.sample(rng)))
                 .collect();
             (first..).zip(&seeds).for_each(|(group, &seed)| members[(seed, group)] = 1.0);
             let scores =
@@ -77,8 +78,8 @@ impl Groups {
 fn covariances(data: &Centred, mut scores: Mat<f64>) -> Mat<f64> {
     for group in 0..scores.ncols() {
         let scores = scores.col_as_slice_mut(group);
-        let deviation = slices::centered_dot(scores, 0.0, scores, 0.0).sqrt().max(1e-150);
-        scores.iter_mut().for_each(|score| *score /= deviation);
+        let sd = slices::centered_dot(scores, 0.0, scores, 0.0).sqrt().max(1e-150);
+        scores.iter_mut().for_each(|score| *score /= sd);
     }
     product(data.columns.transpose(), scores.as_ref())
 }

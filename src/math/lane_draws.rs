@@ -33,10 +33,11 @@ impl<S: Simd> Wide<S> {
     /// Two sets of independent standard normal draws (Box and Muller 1958). One is cheaper if the other goes unused.
     #[inline(always)]
     pub fn normals(self, rng: &mut Stream) -> [Self; 2] {
-        let (radius, turns) = ((self.uniforms(rng).ln() * -2.0).sqrt(), self.uniforms(rng) * 2.0 - 1.0);
-        let (zero, from_top) = (self.constant(0.0), turns.abs() - 0.5);
-        let from_axis = turns.abs().at_most(zero + 1.0 - turns.abs());
-        [radius * from_top.sin_pi(), turns.if_below(zero, zero - radius, radius) * from_axis.sin_pi()]
+        let (radius, angle) = ((self.uniforms(rng).ln() * -2.0).sqrt(), self.uniforms(rng) * 2.0 - 1.0);
+        // The angle is in units of π. Its negated cosine and its sine are both sines of angles within ±1/2.
+        let (zero, from_top) = (self.constant(0.0), angle.abs() - 0.5);
+        let from_axis = angle.abs().at_most(zero + 1.0 - angle.abs());
+        [radius * from_top.sin_pi(), angle.if_below(zero, zero - radius, radius) * from_axis.sin_pi()]
     }
 
     /// sin(πx), for x within ±1/2.

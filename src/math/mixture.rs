@@ -11,6 +11,7 @@ use super::draw;
 use super::gaussian::LN_TAU;
 use super::slices::{add_scaled, map_slice};
 
+/// Rounds of stochastic EM. The fit only starts a chain, so it need not converge.
 const ITERATIONS: usize = 20;
 /// The first covariance, and what is added to each later one, as multiples of the identity. Points have a spread of about 1.
 const FIRST_VARIANCE: f64 = 0.3;
@@ -141,16 +142,16 @@ impl Mixture {
         let (gaps, clusters) = (&cloud.gaps[point], self.intercepts.len());
         let mut observed: DVector<f64> = cloud.points.column(point).into_owned();
         gaps.iter().for_each(|&axis| observed[axis] = 0.0);
-        let (pulled, mut scores) = (&self.precision * &observed, self.intercepts.clone());
+        let (linear_term, mut scores) = (&self.precision * &observed, self.intercepts.clone());
         let slopes = || self.slopes.as_slice().chunks(clusters);
         slopes().zip(&observed).for_each(|(slopes, &value)| add_scaled(&mut scores, value, slopes));
 
         let among_gaps = DMatrix::from_fn(gaps.len(), gaps.len(), |i, j| self.precision[(gaps[i], gaps[j])]);
         let factor = among_gaps.cholesky()?.unpack();
-        let mut ln_scale = -0.5 * pulled.dot(&observed);
+        let mut ln_scale = -0.5 * linear_term.dot(&observed);
         let mut whitened = Vec::with_capacity(clusters * gaps.len());
         for (at, &axis) in gaps.iter().enumerate() {
-            whitened.extend(slopes().nth(axis)?.iter().map(|slope| slope - pulled[axis]));
+            whitened.extend(slopes().nth(axis)?.iter().map(|slope| slope - linear_term[axis]));
             let (earlier, own) = whitened.split_at_mut(at * clusters);
             earlier
                 .chunks(clusters)

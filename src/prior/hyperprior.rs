@@ -110,7 +110,7 @@ impl Hyperparameter {
     pub fn conjugate_step(&mut self, events: f64, exposure: f64, rng: &mut dyn Rng) {
         if let Some(gamma) = self.prior.0 {
             let posterior = (gamma.shape + events, gamma.rate + exposure);
-            self.value = draw::cut_gamma_step(self.value, posterior, gamma.support().into_inner(), rng);
+            self.value = draw::truncated_gamma_step(self.value, posterior, gamma.support().into_inner(), rng);
         }
     }
 

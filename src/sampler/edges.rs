@@ -3,19 +3,20 @@
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 
-use super::regression::{Regression, draw_natural};
+use super::regression::Regression;
 use super::{Report, Sampler};
 use crate::error::{Error, Result, check};
 use crate::math::parallel::{self, Scratch, Stream, refill};
+use crate::math::relax::Gaussian;
 use crate::math::slices::add_scaled;
 use crate::net::{AffinityScan, Link, NetState, Parts, Regressions, UnitParameters};
 
 /// Children whose dense rows of weights are held at once.
 const BATCH: usize = 256;
-/// The groups into which children and parents are cut, when a batch has at least `GROUPED_PAIRS` pairs.
+/// The groups into which children and parents are divided, when a batch has at least `GROUPED_PAIRS` pairs.
 const GROUPS: usize = 8;
 const GROUPED_PAIRS: usize = 8_192;
-/// Warm-up thins the scans until they visit about this many pairs for each edge.
+/// Warm-up thins the scans until they visit about this many pairs for each edge. Fewer make a sweep cheaper, and edges slower to change.
 const PAIRS_PER_EDGE: f64 = 12.0;
 /// Scans of fewer pairs than this are too cheap to thin.
 const FREE_PAIRS: f64 = 16_384.0;
@@ -34,7 +35,7 @@ const FREE_PAIRS: f64 = 16_384.0;
 /// **Source.** The Gibbs step of Adams, Wallach and Ghahramani (2010), collapsed as in `docs/sampler.md`.
 #[derive(Debug, Clone)]
 pub struct Edges {
-    scan_chance: f64,
+    scan_probability: f64,
     buffers: Scratch<Buffers>,
 }
 
@@ -54,7 +55,8 @@ struct Child {
     unit: UnitParameters,
     weights: Vec<Option<f64>>,
     /// Each parent's centred product with the residual.
-    pulls: Vec<f64>,
+    residual_products: Vec<f64>,
+    /// The regression's `target`, less Σ w ū.
     offset: f64,
     rng: Stream,
     report: Report,
@@ -62,13 +64,13 @@ struct Child {
 
 impl Default for Edges {
     fn default() -> Self {
-        Self { scan_chance: 1.0, buffers: Scratch::default() }
+        Self { scan_probability: 1.0, buffers: Scratch::default() }
     }
 }
 
 impl Sampler for Edges {
     fn step(&mut self, net: &mut NetState, rng: &mut dyn Rng) -> Result<Report> {
-        if net.frozen().pin_edges() || !rng.random_bool(self.scan_chance) {
+        if net.frozen().pin_edges() || !rng.random_bool(self.scan_probability) {
             return Ok(Report::default());
         }
         let mut report = Report::default();
@@ -84,7 +86,8 @@ impl Sampler for Edges {
 
     fn warm_up_step(&mut self, net: &mut NetState, _progress: f64, rng: &mut dyn Rng) -> Result<Report> {
         let pairs: usize = (0..net.depth()).map(|layer| net.width(layer) * net.width(layer + 1)).sum();
-        self.scan_chance = ((PAIRS_PER_EDGE * net.edge_count() as f64 + FREE_PAIRS) / pairs as f64).min(1.0);
+        self.scan_probability =
+            ((PAIRS_PER_EDGE * net.edge_count() as f64 + FREE_PAIRS) / pairs as f64).min(1.0);
         self.step(net, rng)
     }
 
@@ -93,19 +96,19 @@ impl Sampler for Edges {
     }
 
     fn save_adaptation(&self, saved: &mut Vec<f64>) {
-        saved.push(self.scan_chance);
+        saved.push(self.scan_probability);
     }
 
     fn restore_adaptation(&mut self, saved: &mut &[f64]) -> Result<()> {
-        let &chance = saved.split_off_first().ok_or(Error::WrongLength {
+        let &probability = saved.split_off_first().ok_or(Error::WrongLength {
             what: "saved values",
             expected: 1,
             found: 0,
         })?;
-        self.scan_chance = check::that(
-            chance > 0.0 && chance <= 1.0,
-            "the chance of an edge scan",
-            chance,
+        self.scan_probability = check::that(
+            probability > 0.0 && probability <= 1.0,
+            "the probability of an edge scan",
+            probability,
             "above 0 and at most 1",
         )?;
         Ok(())
@@ -138,7 +141,7 @@ impl Buffers {
         self.parents.shuffle(rng);
 
         let (seed, can_fill_up) = (rng.next_u64(), units.len() * counts.len() > most_edges);
-        let affinity = layer.prior.affinity().filter(|_| layer.layer == 0);
+        let affinity = if layer.layer == 0 { layer.prior.affinity() } else { None };
         let mut affinity = affinity.map(|affinity| AffinityScan::new(affinity, units, counts.len()));
         let mut report = Report::default();
         for batch in self.order.chunks(BATCH) {
@@ -203,17 +206,17 @@ fn padded<T>(items: impl Iterator<Item = T>, len: usize) -> impl Iterator<Item =
 impl Child {
     fn empty() -> Self {
         let (unit, rng, report) = (UnitParameters::default(), parallel::stream(0, 0), Report::default());
-        Self { index: 0, unit, weights: Vec::new(), pulls: Vec::new(), offset: 0.0, rng, report }
+        Self { index: 0, unit, weights: Vec::new(), residual_products: Vec::new(), offset: 0.0, rng, report }
     }
 
     fn open(&mut self, layer: &Regressions<'_>, seed: u64) {
         (self.rng, self.report) = (parallel::stream(seed, self.index), Report::default());
-        self.pulls.clear();
-        self.pulls.extend_from_slice(layer.moments.cross(self.index));
-        refill(&mut self.weights, self.pulls.len(), None);
+        self.residual_products.clear();
+        self.residual_products.extend_from_slice(layer.moments.cross(self.index));
+        refill(&mut self.weights, self.residual_products.len(), None);
         for link in &self.unit.parents {
             self.weights[link.unit] = Some(link.weight);
-            add_scaled(&mut self.pulls, -link.weight, layer.moments.gram(link.unit));
+            add_scaled(&mut self.residual_products, -link.weight, layer.moments.gram(link.unit));
         }
         let regression = Regression::new(layer, self.index, &self.unit);
         self.offset = regression.target - regression.mean_input(&self.unit.parents);
@@ -235,22 +238,24 @@ impl Child {
             let others = *count - usize::from(old.is_some());
             let prior_precision = layer.weights.draw_precision(old, &mut self.rng);
             let prior_term = prior_precision * layer.weights.mean().powi(2);
-            let (precision, linear) = regression.one_weight(
+            let conditional @ Gaussian { precision, linear } = regression.one_weight(
                 *parent,
                 old.unwrap_or(0.0),
                 prior_precision,
-                self.pulls[*parent],
+                self.residual_products[*parent],
                 self.offset,
             );
             let (mut odds, uniform) = (prior_odds[others], self.rng.random::<f64>());
-            if let Some(affinity) = affinity.as_deref_mut().filter(|_| others > 0) {
+            if others > 0
+                && let Some(affinity) = affinity.as_deref_mut()
+            {
                 let ln_odds = affinity.ln_odds(self.index, *parent);
                 if !ln_odds.is_finite() {
                     continue;
                 }
                 odds *= ln_odds.exp();
             }
-            // Most pairs have little evidence, and a bound of e² on its factor settles them with no exp or root.
+            // Most pairs have little evidence, and a bound of e² on its exponential factor (55 > e⁴) rules them out with no exp or square root.
             let is_hopeless = linear * linear < 4.0 * precision
                 && uniform * uniform * precision > 55.0 * odds * odds * prior_precision;
             let is_on = others == 0
@@ -266,11 +271,13 @@ impl Child {
                 self.report.limit_hits += 1;
                 continue;
             }
-            let new = if is_on { draw_natural((precision, linear), &mut self.rng) } else { None };
+            let new = if is_on { conditional.draw(&mut self.rng) } else { None };
             let change = new.unwrap_or(0.0) - old.unwrap_or(0.0);
-            add_scaled(&mut self.pulls, -change, layer.moments.gram(*parent));
+            add_scaled(&mut self.residual_products, -change, layer.moments.gram(*parent));
             self.offset -= change * layer.moments.parent_means[*parent];
-            if let Some(affinity) = affinity.as_deref_mut().filter(|_| new.is_some() != old.is_some()) {
+            if new.is_some() != old.is_some()
+                && let Some(affinity) = affinity.as_deref_mut()
+            {
                 affinity.flip(self.index, *parent);
             }
             self.weights[*parent] = new;

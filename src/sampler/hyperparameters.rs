@@ -2,9 +2,9 @@
 
 use rand::Rng;
 
-use super::regression::draw_natural;
 use super::{Report, Sampler};
 use crate::error::Result;
+use crate::math::relax::Gaussian;
 use crate::math::{draw, parallel};
 use crate::net::{Hyper, LayerPriors, NetState, Parts};
 
@@ -34,8 +34,10 @@ impl Sampler for Hyperparameters {
             let (sums, mut own) = (LayerSums::of(net, layer, rng), net.layer_priors()[layer]);
             let mut edit = net.edit();
             for hyper in free.clone() {
-                let tie =
-                    (hyper.unconstrain(edit.global_priors()[hyper]), priors[hyper].layer_spread.powi(-2));
+                let tie = Tie {
+                    center: hyper.unconstrain(edit.global_priors()[hyper]),
+                    precision: priors[hyper].layer_spread.powi(-2),
+                };
                 sums.update(hyper, &mut own, tie, priors.ceiling(layer, hyper), rng);
                 edit.set_hyperparameter(layer, hyper, own[hyper])?;
                 draws += 1;
@@ -47,10 +49,9 @@ impl Sampler for Hyperparameters {
                 (priors[hyper].global_spread.powi(-2), priors[hyper].layer_spread.powi(-2));
             let total: f64 = net.layer_priors().iter().map(|layer| hyper.unconstrain(layer[hyper])).sum();
             let precision = of_center + of_layer * net.layer_priors().len() as f64;
-            if let Some(position) = draw_natural(
-                (precision, of_center * hyper.unconstrain(priors[hyper].center) + of_layer * total),
-                rng,
-            ) && let Ok(value) = hyper.check(hyper.constrain(position))
+            let linear = of_center * hyper.unconstrain(priors[hyper].center) + of_layer * total;
+            if let Some(position) = (Gaussian { precision, linear }).draw(rng)
+                && let Ok(value) = hyper.check(hyper.constrain(position))
             {
                 net.set_global_hyperparameter(hyper, value)?;
             }
@@ -64,7 +65,14 @@ impl Sampler for Hyperparameters {
     }
 }
 
-/// Of Gaussian values, each of whose precisions is its own multiple of the layer's.
+/// The normal prior of a layer's unconstrained value, about the global one.
+#[derive(Clone, Copy)]
+struct Tie {
+    center: f64,
+    precision: f64,
+}
+
+/// Sufficient statistics of Gaussian values, each of whose precisions is its own multiple of the layer's.
 #[derive(Clone, Copy, Default)]
 struct GaussianSums {
     count: f64,
@@ -87,6 +95,7 @@ impl GaussianSums {
     }
 }
 
+/// Sufficient statistics of one layer's parameters.
 #[derive(Default)]
 struct LayerSums {
     weights: GaussianSums,
@@ -110,41 +119,44 @@ impl LayerSums {
         sums
     }
 
-    /// The log likelihood of `hyper`, up to a constant, and a rough measure of its curvature that does not depend on it.
-    fn evidence(&self, hyper: Hyper, priors: &LayerPriors) -> (f64, f64) {
-        let weights = || self.weights.ln_likelihood(priors.weight_mean, priors.weight_precision);
-        let biases = || self.biases.ln_likelihood(priors.bias_mean, priors.bias_precision);
-        let (units, sum, ln_sum) = (self.biases.count, self.precisions, self.ln_precisions);
+    /// Of `hyper`, up to a constant.
+    fn ln_likelihood(&self, hyper: Hyper, priors: &LayerPriors) -> f64 {
         match hyper {
-            Hyper::WeightMean => (weights(), self.weights.multiples * priors.weight_precision),
-            Hyper::WeightPrecision => (weights(), 0.5 * self.weights.count),
-            Hyper::BiasMean => (biases(), units * priors.bias_precision),
-            Hyper::BiasPrecision => (biases(), 0.5 * units),
-            Hyper::PrecisionShape => (priors.ln_precisions(units, sum, ln_sum), 0.5 * units),
-            Hyper::PrecisionMean => {
-                (priors.ln_precisions(units, sum, ln_sum), units * priors.precision_shape)
+            Hyper::WeightMean | Hyper::WeightPrecision => {
+                self.weights.ln_likelihood(priors.weight_mean, priors.weight_precision)
+            }
+            Hyper::BiasMean | Hyper::BiasPrecision => {
+                self.biases.ln_likelihood(priors.bias_mean, priors.bias_precision)
+            }
+            Hyper::PrecisionShape | Hyper::PrecisionMean => {
+                priors.ln_precisions(self.biases.count, self.precisions, self.ln_precisions)
             }
         }
     }
 
-    fn update(
-        &self,
-        hyper: Hyper,
-        priors: &mut LayerPriors,
-        (center, tie): (f64, f64),
-        ceiling: f64,
-        rng: &mut dyn Rng,
-    ) {
+    /// Roughly that of the log likelihood. It sets a slice's width, so it must not depend on `hyper` itself.
+    fn curvature(&self, hyper: Hyper, priors: &LayerPriors) -> f64 {
+        let units = self.biases.count;
+        match hyper {
+            Hyper::WeightMean => self.weights.multiples * priors.weight_precision,
+            Hyper::WeightPrecision => 0.5 * self.weights.count,
+            Hyper::BiasMean => units * priors.bias_precision,
+            Hyper::BiasPrecision | Hyper::PrecisionShape => 0.5 * units,
+            Hyper::PrecisionMean => units * priors.precision_shape,
+        }
+    }
+
+    fn update(&self, hyper: Hyper, priors: &mut LayerPriors, tie: Tie, ceiling: f64, rng: &mut dyn Rng) {
         // A net that was saved in format version 1 can be above its ceiling.
         priors[hyper] = priors[hyper].min(ceiling);
-        let width = 3.0 / (self.evidence(hyper, priors).1 + tie).sqrt();
+        let width = 3.0 / (self.curvature(hyper, priors) + tie.precision).sqrt();
         let mut trial = *priors;
         let ln_density = |position: f64| {
             if position > hyper.unconstrain(ceiling) {
                 return f64::NEG_INFINITY;
             }
             trial[hyper] = hyper.constrain(position);
-            self.evidence(hyper, &trial).0 - 0.5 * tie * (position - center).powi(2)
+            self.ln_likelihood(hyper, &trial) - 0.5 * tie.precision * (position - tie.center).powi(2)
         };
         let position = draw::slice_step(hyper.unconstrain(priors[hyper]), width, ln_density, rng);
         priors[hyper] =

@@ -8,24 +8,25 @@ use faer::{MatMut, Par};
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 
-use super::regression::{Regression, step_natural};
+use super::regression::Regression;
 use super::{Report, Sampler};
 use crate::error::Result;
 use crate::math::parallel::{self, Stream, refill};
 use crate::math::relax::Relaxation;
 use crate::net::{Link, NetState, Parts, Regressions, UnitParameters};
 
+/// Units in one parallel job.
 const JOB_UNITS: usize = 16;
-/// A unit with more parents than this has its weights moved jointly only with this chance.
+/// A joint move costs the cube of the parents, so a unit with more than these has one only with this probability.
 const FEW_PARENTS: usize = 16;
-const JOINT_CHANCE: f64 = 0.125;
+const JOINT_PROBABILITY: f64 = 0.125;
 /// The correlation of the default's steps with the present values.
 const RELAXATION: f64 = -0.8;
 
 thread_local!(static BUFFERS: Cell<Buffers> = Cell::default());
 
 /// Moves each unit's weights and bias under their Gaussian conditional, and then its precision under
-/// Gamma(shape + N/2, rate + squared error/2), cut to the net's bounds.
+/// Gamma(shape + N/2, rate + squared error/2), truncated to the net's bounds.
 ///
 /// The default over-relaxes all three, so that they follow the states several times faster than fresh
 /// draws would. It moves a unit's weights jointly, but with over 16 parents it moves them one at a time
@@ -70,7 +71,9 @@ impl Parameters {
             if self.0 == Method::OverRelaxed { Relaxation::new(RELAXATION) } else { Relaxation::NONE };
         if !frozen.contains(Parts::WEIGHTS) && !unit.parents.is_empty() {
             let is_joint = match self.0 {
-                Method::OverRelaxed => unit.parents.len() <= FEW_PARENTS || rng.random_bool(JOINT_CHANCE),
+                Method::OverRelaxed => {
+                    unit.parents.len() <= FEW_PARENTS || rng.random_bool(JOINT_PROBABILITY)
+                }
                 method => method == Method::Jointly,
             };
             regression.carrying_bias(unit, |parents| {
@@ -81,13 +84,14 @@ impl Parameters {
                 }
             });
         }
-        if let Some(natural) = regression.bias(&unit.parents) {
-            unit.bias = step_natural(relaxation, unit.bias, natural, rng).unwrap_or(unit.bias);
+        if let Some(conditional) = regression.bias(&unit.parents) {
+            unit.bias = conditional.step(relaxation, unit.bias, rng).unwrap_or(unit.bias);
         }
         if !frozen.contains(Parts::PRECISIONS) {
             let shape = layer.priors.precision_shape + 0.5 * layer.effective_rows(child);
             let rate = layer.priors.precision_rate() + 0.5 * layer.power * regression.squared_error(unit);
-            unit.precision = relaxation.cut_gamma(unit.precision, (shape, rate), layer.precision_bounds, rng);
+            unit.precision =
+                relaxation.truncated_gamma(unit.precision, (shape, rate), layer.precision_bounds, rng);
         }
     }
 }
@@ -156,11 +160,10 @@ impl Buffers {
                 link.unit,
                 link.weight,
                 prior_precision,
-                regression.pull(link.unit, parents),
+                regression.residual_product(link.unit, parents),
                 offset,
             );
-            parents[at].weight =
-                step_natural(relaxation, link.weight, conditional, rng).unwrap_or(link.weight);
+            parents[at].weight = conditional.step(relaxation, link.weight, rng).unwrap_or(link.weight);
             offset += regression.mean_input(&[link]) - regression.mean_input(&[parents[at]]);
         }
     }
@@ -186,15 +189,15 @@ impl Buffers {
                 *entry = regression.precision * gram[other.unit] + tie * moments.parent_means[other.unit];
             }
             let prior_precision = layer.weights.draw_precision(Some(link.weight), rng);
-            let (diagonal, linear) = regression.one_weight(
+            let alone = regression.one_weight(
                 link.unit,
                 0.0,
                 prior_precision,
                 moments.cross(child)[link.unit],
                 regression.target,
             );
-            column[at] = diagonal;
-            self.vector.push(linear);
+            column[at] = alone.precision;
+            self.vector.push(alone.linear);
         }
 
         self.workspace.take_if(|(_, served)| *served < size);

@@ -1,8 +1,6 @@
 //! One unit's Bayesian linear regression on its parents, from the layer's moments alone.
 
-use rand::Rng;
-
-use crate::math::relax::Relaxation;
+use crate::math::relax::Gaussian;
 use crate::net::{Link, Parts, Regressions, UnitParameters};
 
 /// The conditional of one unit's weights, with its bias integrated out unless that is frozen.
@@ -15,7 +13,9 @@ pub(super) struct Regression<'a> {
     child: usize,
     /// Tempered.
     pub precision: f64,
+    /// The precision with which the rows and the bias's prior hold Σ w ū near `target`. It is A in `docs/sampler.md`.
     pub anchor: f64,
+    /// The unit's mean state, less the bias's prior mean or its frozen value.
     pub target: f64,
 }
 
@@ -36,9 +36,9 @@ impl<'a> Regression<'a> {
         parents.iter().map(|link| link.weight * self.layer.moments.parent_means[link.unit]).sum()
     }
 
-    /// The precision P and the linear term L of one weight's conditional, N(L/P, 1/P).
+    /// One weight's conditional.
     ///
-    /// With the weight at `weight`, `pull` is the parent's centred product with the residual, and
+    /// With the weight at `weight`, `residual_product` is the parent's centred product with the residual, and
     /// `offset` is `target − Σ w ū`.
     #[inline]
     pub fn one_weight(
@@ -46,19 +46,20 @@ impl<'a> Regression<'a> {
         parent: usize,
         weight: f64,
         prior_precision: f64,
-        pull: f64,
+        residual_product: f64,
         offset: f64,
-    ) -> (f64, f64) {
+    ) -> Gaussian {
         let moments = self.layer.moments;
         let mean = moments.parent_means[parent];
         let from_rows = self.precision * moments.parent_squares[parent] + self.anchor * mean * mean;
-        let linear =
-            prior_precision * self.layer.weights.mean() + self.precision * pull + self.anchor * mean * offset;
-        (prior_precision + from_rows, linear + from_rows * weight)
+        let linear = prior_precision * self.layer.weights.mean()
+            + self.precision * residual_product
+            + self.anchor * mean * offset;
+        Gaussian { precision: prior_precision + from_rows, linear: linear + from_rows * weight }
     }
 
     /// The centred product of one parent with the residual.
-    pub fn pull(&self, parent: usize, parents: &[Link]) -> f64 {
+    pub fn residual_product(&self, parent: usize, parents: &[Link]) -> f64 {
         let gram = self.layer.moments.gram(parent);
         let term = |link: &Link| link.weight * gram[link.unit];
         // Four sums hide the latency of each addition.
@@ -69,20 +70,21 @@ impl<'a> Regression<'a> {
             - sums.into_iter().chain(rest.iter().map(term)).sum::<f64>()
     }
 
-    /// The precision and the linear term of the bias given these weights, unless it is frozen.
-    pub fn bias(&self, parents: &[Link]) -> Option<(f64, f64)> {
+    /// The conditional of the bias given these weights, unless it is frozen.
+    pub fn bias(&self, parents: &[Link]) -> Option<Gaussian> {
         let (of_mean, priors) = (self.precision * self.layer.rows as f64, &self.layer.priors);
         let fitted = self.layer.moments.child_means[self.child] - self.mean_input(parents);
-        let natural =
-            (of_mean + priors.bias_precision, of_mean * fitted + priors.bias_precision * priors.bias_mean);
-        (!self.layer.frozen(self.child).contains(Parts::BIASES)).then_some(natural)
+        let conditional = Gaussian {
+            precision: of_mean + priors.bias_precision,
+            linear: of_mean * fitted + priors.bias_precision * priors.bias_mean,
+        };
+        (!self.layer.frozen(self.child).contains(Parts::BIASES)).then_some(conditional)
     }
 
     /// Runs a move of the weights that integrates the bias out. The bias keeps its gap from its
     /// conditional mean, which is independent of the weights.
     pub fn carrying_bias(&self, unit: &mut UnitParameters, move_weights: impl FnOnce(&mut Vec<Link>)) {
-        let mean =
-            |parents: &[Link]| self.bias(parents).map_or(0.0, |(precision, linear)| linear / precision);
+        let mean = |parents: &[Link]| self.bias(parents).map_or(0.0, |bias| bias.linear / bias.precision);
         let before = mean(&unit.parents);
         move_weights(&mut unit.parents);
         unit.bias = Some(unit.bias + (mean(&unit.parents) - before))
@@ -97,30 +99,11 @@ impl<'a> Regression<'a> {
         // Each pair of parents is counted once, by the later of the two.
         let explained = |(at, link): (usize, &Link)| {
             link.weight
-                * (2.0 * self.pull(link.unit, &unit.parents[..at])
+                * (2.0 * self.residual_product(link.unit, &unit.parents[..at])
                     - link.weight * moments.parent_squares[link.unit])
         };
         let centred = squares - unit.parents.iter().enumerate().map(explained).sum::<f64>();
         centred.max(0.0)
             + self.layer.rows as f64 * (mean - unit.bias - self.mean_input(&unit.parents)).powi(2)
     }
-}
-
-/// A step on N(L/P, 1/P), unless overflow has spoilt it.
-#[inline]
-pub(super) fn step_natural<R: Rng + ?Sized>(
-    relaxation: Relaxation,
-    current: f64,
-    (precision, linear): (f64, f64),
-    rng: &mut R,
-) -> Option<f64> {
-    let variance = precision.recip();
-    Some(relaxation.normal(current, (linear * variance, variance.sqrt()), rng))
-        .filter(|value| value.is_finite())
-}
-
-/// An independent draw from it.
-#[inline]
-pub(super) fn draw_natural<R: Rng + ?Sized>(natural: (f64, f64), rng: &mut R) -> Option<f64> {
-    step_natural(Relaxation::NONE, 0.0, natural, rng)
 }
