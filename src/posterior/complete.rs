@@ -14,8 +14,8 @@ use crate::math::parallel::{self, Stream};
 
 /// The draws of one row that may fail a rule.
 pub(super) const MOST_TRIES: usize = 2_000;
-/// One particle is taken of each row's, when time is short and otherwise. The others serve to weight its mode.
-const PARTICLES: (usize, usize) = (1, 8);
+/// One of a row's particles is taken, and the others serve to weight its mode. A time limit can leave just the one.
+const PARTICLES: usize = 8;
 /// Rows between looks at the clock.
 const BATCH_ROWS: usize = 256;
 
@@ -39,11 +39,11 @@ impl Query<'_> {
         let (incomplete, mut copies) = (incomplete_rows(&given), vec![(*given).clone(); count]);
         let mut pace = Pace::new(self, incomplete.len() * count, rng.next_u64())?;
         for indices in incomplete.chunks(BATCH_ROWS) {
-            let rows: Vec<(usize, Row)> =
-                indices.iter().map(|&row| (row, Row::of(schema, &given, &censoring, row))).collect();
+            let rows: Vec<Row> =
+                indices.iter().map(|&row| Row::of(schema, &given, &censoring, row)).collect();
             let together = BATCH_ROWS / rows.len();
             for (copies, first) in copies.chunks_mut(together).zip((0..).step_by(together)) {
-                let effort = pace.effort(rows.len() * copies.len(), 1, PARTICLES);
+                let effort = pace.effort(rows.len() * copies.len(), 1, (1, PARTICLES));
                 let blocks: Vec<_> = rows.chunks(LANES / effort.particles).collect();
                 let drawn =
                     pace.run_blocks(&blocks, first..first + copies.len(), effort, |rows, draw, _, rng| {
@@ -61,7 +61,7 @@ impl Query<'_> {
     /// A row that fails the rule is inferred afresh, which conditions on the rule exactly.
     fn complete_block(
         &self,
-        rows: &[(usize, Row)],
+        rows: &[Row],
         draw: &Draw,
         effort: Effort,
         mut rng: Stream,
@@ -70,7 +70,7 @@ impl Query<'_> {
             (vec![Vec::new(); rows.len()], (0..rows.len()).collect::<Vec<_>>());
         for _ in 0..MOST_TRIES {
             let (asked, own_rng) = (
-                pending.iter().map(|&row| &rows[row].1).collect::<Vec<_>>(),
+                pending.iter().map(|&row| &rows[row]).collect::<Vec<_>>(),
                 parallel::stream(rng.next_u64(), 0),
             );
             Particles::with(self.model(draw)?, &asked, effort.particles, own_rng, |particles| {
@@ -86,6 +86,6 @@ impl Query<'_> {
                 return Ok(completed);
             }
         }
-        Err(Error::RuleNotMet { row: rows[pending[0]].0, tries: MOST_TRIES })
+        Err(Error::RuleNotMet { row: rows[pending[0]].index, tries: MOST_TRIES })
     }
 }

@@ -4,13 +4,14 @@ use std::sync::OnceLock;
 
 use super::inference::{Exemplars, Model};
 use crate::data::Schema;
-use crate::math::lanes::Lanes;
+use crate::math::lanes::{LANES, Lanes};
 use crate::net::{NetState, RowBlock, UnitParameters};
 use crate::unit::Activations;
 
 /// The hidden units up to which a net is small.
 const SMALL_NET: f64 = 64.0;
 const MOST_SLOWNESS: f64 = 3.0;
+/// More exemplars start a row nearer its modes, and make each draw larger to store and slower to search.
 const MOST_EXEMPLARS: usize = 2_048;
 const FEWEST_EXEMPLARS: usize = 16;
 /// Bounds the exemplars' hidden states, which are stored, and their visible inputs, which the first query computes and keeps.
@@ -40,7 +41,7 @@ impl Draw {
             columns.iter().map(move |states| (states[row] as f32).clamp(f32::MIN, f32::MAX))
         };
         Self {
-            layers: net.occupied().iter().map(|layer| layer.units.clone()).collect(),
+            layers: (0..=net.depth()).map(|layer| net.layer(layer).to_vec()).collect(),
             exemplars: (0..count).flat_map(states).collect(),
             effects: net.effects.table.clone(),
             prepared: OnceLock::new(),
@@ -52,7 +53,10 @@ impl Draw {
     }
 
     pub(super) fn exemplars(&self, model: Model<'_>) -> &Exemplars {
-        self.prepared.get_or_init(|| Exemplars::of(model, self))
+        let load = |chosen: [usize; LANES], block: &mut RowBlock| {
+            self.load_exemplars(|lane| chosen[lane], 1, model.activations, block)
+        };
+        self.prepared.get_or_init(|| Exemplars::of(model, self.exemplar_count(), load))
     }
 
     pub fn width(&self, layer: usize) -> usize {
@@ -71,7 +75,7 @@ impl Draw {
     /// Shapes `block` for this draw's layers up to `top`, with zeros for states.
     pub fn shape(&self, top: usize, block: &mut RowBlock) {
         block.reset(self.layers.len());
-        block.rows = 0..crate::math::lanes::LANES;
+        block.rows = 0..LANES;
         for (states, units) in block.states.iter_mut().zip(&self.layers).take(top.saturating_add(1)) {
             states.resize(units.len(), Lanes::default());
         }
@@ -87,7 +91,8 @@ impl Draw {
     ) {
         self.shape(top, block);
         let hidden = self.hidden_units();
-        for lane in block.rows().filter(|_| hidden > 0) {
+        let lanes = if hidden > 0 { block.rows() } else { 0..0 };
+        for lane in lanes {
             let exemplar = &self.exemplars[choose(lane) % self.exemplar_count() * hidden..];
             block.states[1..]
                 .iter_mut()

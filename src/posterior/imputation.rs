@@ -87,7 +87,7 @@ impl Imputation {
     pub(super) fn blend<'a>(&mut self, row: usize, cells: impl Iterator<Item = Predictive<'a>>) {
         let cells: Vec<Predictive<'a>> = cells.collect();
         let (old_error, new_error) =
-            (self.relative_error(row), relative_error(cells.iter().map(Predictive::precision)));
+            (self.relative_error(row), relative_error(cells.iter().map(Predictive::error_terms)));
         let weight = (old_error / old_error.hypot(new_error).max(f64::MIN_POSITIVE)).powi(2);
         let mut rest = &mut self.summaries[self.starts[row]..];
         for (cell, column) in cells.iter().zip(missing_columns(&self.given, row)) {

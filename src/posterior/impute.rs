@@ -48,7 +48,7 @@ impl Query<'_> {
     /// The predictive mean, central interval and level probabilities of every missing cell, averaged over the
     /// draws. For the training rows, [`Run::imputation`](crate::fit::Run::imputation) has the answer already.
     ///
-    /// Intervals come from 256 or more predictive draws a cell, so a coverage above 0.99 is cut to about that.
+    /// Intervals come from 256 or more predictive draws a cell, so a coverage above 0.99 acts as about 0.99.
     ///
     /// # Errors
     /// If there are no draws, a setting is invalid, the rows do not fit the columns, an activation fails, or the

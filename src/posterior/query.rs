@@ -133,7 +133,7 @@ impl<'a> Query<'a> {
         Ok(draw.model(self.schema.ok_or(Error::NoDraws)?, self.activations))
     }
 
-    /// Of draws that are evenly spaced, in the order kept.
+    /// The models of draws that are evenly spaced, in the order kept.
     pub(crate) fn models(&self) -> Result<Vec<Model<'a>>> {
         let (kept, count) = (self.all_draws.len(), self.checked()?.1.len());
         (0..count).map(|rank| self.model(&self.all_draws[rank * kept / count])).collect()

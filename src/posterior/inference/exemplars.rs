@@ -10,12 +10,11 @@ use rand::seq::SliceRandom;
 
 use super::extrapolation::{Extent, Extrapolation};
 use super::{Model, Row};
-use crate::data::Constraint;
+use crate::data::{Constraint, Schema};
 use crate::math::lanes::{LANES, with_simd};
 use crate::math::parallel::{self, Stream, refill};
 use crate::math::slices::{mean_and_variance, quantile_index};
 use crate::net::RowBlock;
-use crate::posterior::Draw;
 
 /// A short run is not worth a long search, so it looks at this many exemplars for each pass.
 const EXEMPLARS_PER_PASS: usize = 128;
@@ -43,13 +42,14 @@ pub(crate) struct Exemplars {
 }
 
 impl Exemplars {
-    pub fn of(model: Model<'_>, draw: &Draw) -> Self {
-        let (visible, count) = (&model.layers[0], draw.exemplar_count());
+    /// Of `count` exemplars. `load` puts the first hidden layer of the chosen ones into a block, one in each lane.
+    pub fn of(model: Model<'_>, count: usize, load: impl Fn([usize; LANES], &mut RowBlock)) -> Self {
+        let visible = &model.layers[0];
         let mut order: Vec<usize> = (0..count).collect();
         order.shuffle(&mut parallel::stream(0, count));
         let (mut inputs, mut block) = (vec![0.0; count * visible.len()], RowBlock::default());
         for first in (0..count).step_by(LANES) {
-            draw.load_exemplars(|lane| order[(first + lane) % count], 1, model.activations, &mut block);
+            load(std::array::from_fn(|lane| order[(first + lane) % count]), &mut block);
             for (unit, inputs) in visible.iter().zip(inputs.chunks_mut(count)) {
                 let lanes = unit.block_inputs(&block.outputs[1]);
                 inputs[first..].iter_mut().zip(*lanes).for_each(|(input, lane)| *input = lane as f32);
@@ -60,9 +60,9 @@ impl Exemplars {
         let signal = |column: usize| {
             let of_hidden_units =
                 model.schema.units_of(column).map(|unit| visible[unit].precision * extents[unit].variance);
-            let of_levels = visible.iter().enumerate().filter(|_| !model.schema.terms_of(column).is_empty());
-            let of_levels = of_levels
-                .map(|(index, unit)| unit.precision * mean_and_variance(model.effects(column, index)).1);
+            let affected = if model.schema.terms_of(column).is_empty() { 0 } else { visible.len() };
+            let of_levels = (0..affected)
+                .map(|unit| visible[unit].precision * mean_and_variance(model.effects(column, unit)).1);
             of_hidden_units.chain(of_levels).sum::<f64>().min(f32::MAX.into())
         };
         let signals = (0..model.schema.columns().len()).map(signal).collect();
@@ -70,7 +70,7 @@ impl Exemplars {
     }
 
     /// What the row's unknown levels could explain.
-    fn unknown_signal(&self, row: &Row, schema: &crate::data::Schema) -> f64 {
+    fn unknown_signal(&self, row: &Row, schema: &Schema) -> f64 {
         let is_unknown = |column: usize| {
             !schema.columns()[column].levels().is_empty()
                 && schema.columns()[column].level_of(row.values[column]).is_none()

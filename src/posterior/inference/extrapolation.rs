@@ -12,10 +12,10 @@ use crate::math::slices::mean_and_variance;
 const MARGIN: f64 = 2.0;
 /// Fewer exemplars show neither the edge nor the direction.
 const FEWEST_EXEMPLARS: usize = 64;
-/// Each slide brings one cell back.
+/// Each slide brings one cell back, and costs a pass over all exemplars and visible units.
 const MOST_SLIDES: usize = 8;
 
-/// Of one visible unit's inputs, over the exemplars.
+/// The moments and range of one visible unit's inputs, over the exemplars.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Extent {
     mean: f64,

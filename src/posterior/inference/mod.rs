@@ -4,6 +4,7 @@ mod annealing;
 mod exemplars;
 mod extrapolation;
 mod likelihood;
+mod model;
 mod particles;
 mod readout;
 mod row;
@@ -12,7 +13,7 @@ mod tally;
 
 pub(super) use annealing::{Effort, READOUTS};
 pub(super) use exemplars::Exemplars;
-pub(crate) use particles::Model;
+pub(crate) use model::Model;
 pub(super) use particles::Particles;
 pub(super) use readout::Readout;
 #[cfg(feature = "checkpoint")]

@@ -7,57 +7,22 @@ use std::ops::Range;
 
 use rand::RngExt;
 
-use super::Row;
-use crate::data::{Coding, Constraint, Schema};
+use super::{Model, Row};
+use crate::data::{Coding, Constraint};
 use crate::error::Result;
 use crate::math::lanes::{LANES, Lanes, lanes_in};
 use crate::math::parallel::{self, Stream, refill};
 use crate::math::relax::Relaxation;
 use crate::math::slices::quantile_index;
-use crate::net::{NetState, RowBlock, UnitParameters, gather};
+use crate::net::{NetState, RowBlock, gather};
 use crate::sampler::hidden::{Scan, SiteMove, Wiring};
 use crate::sampler::{Cells, LevelConditional, Normals};
-use crate::unit::Activations;
 
 /// A cell narrower than this many standard deviations of its noise is taken as its midpoint. That moves its log
 /// density by about 0.01 (z² − 1), which is 0 on average.
 const POINT_WIDTH: f64 = 0.5;
 
 thread_local!(static BUFFERS: Cell<Buffers> = Cell::default());
-
-/// The parameters under which rows are inferred.
-#[derive(Clone, Copy)]
-pub(crate) struct Model<'a> {
-    pub schema: &'a Schema,
-    pub activations: &'a dyn Activations,
-    pub layers: &'a [Vec<UnitParameters>],
-    /// Every input term's effect, for one visible unit after another.
-    pub effects: &'a [f64],
-}
-
-impl<'a> Model<'a> {
-    /// The effects of one input column's terms on a visible unit.
-    pub fn effects(&self, column: usize, unit: usize) -> &'a [f64] {
-        &self.effects[unit * self.schema.terms()..][self.schema.terms_of(column)]
-    }
-
-    /// The term that an input's value stands for, and the factor on its effect. `None` for an unknown level.
-    pub fn term(&self, column: usize, value: f64) -> Option<(usize, f64)> {
-        match &self.schema.columns()[column].coding {
-            Coding::Covariate { center, spread } => Some((0, (value - center) / spread)),
-            _ => self.schema.columns()[column].level_of(value).map(|level| (level, 1.0)),
-        }
-    }
-
-    /// What the row's known inputs add to a visible unit.
-    pub fn known_effects(&self, row: &Row, unit: usize) -> f64 {
-        let effect = |&column: &usize| {
-            let (term, factor) = self.term(column, row.values[column])?;
-            Some(factor * self.effects(column, unit)[term])
-        };
-        self.schema.inputs().iter().filter_map(effect).sum()
-    }
-}
 
 /// A column that some lane observes.
 pub(super) struct Observed {
@@ -212,7 +177,10 @@ impl Particles<'_> {
 
     fn set_level(&mut self, column: usize, lane: usize, level: usize) {
         let old = std::mem::replace(&mut self.own.levels[column][lane], level);
-        for unit in (0..self.own.offsets.len()).filter(|_| level != old) {
+        if level == old {
+            return;
+        }
+        for unit in 0..self.own.offsets.len() {
             let effects = self.model.effects(column, unit);
             self.own.offsets[unit][lane] += effects[level] - effects[old];
             self.own.means[unit][lane] += effects[level] - effects[old];
@@ -254,7 +222,7 @@ impl Particles<'_> {
         if lanes_agree {
             wiring.sum_out_visible(&layers[0]);
         }
-        scan.mask(wiring, if lanes_agree { &[] } else { masks });
+        scan.sums.mask(wiring, if lanes_agree { &[] } else { masks });
         *scan_is_stale = true;
     }
 
@@ -324,7 +292,7 @@ impl Particles<'_> {
             for unit in own.observed.iter().flat_map(|observed| observed.units.clone()) {
                 own.block.states[0][unit] = own.states[unit].minus(&own.offsets[unit]);
             }
-            own.scan.load(&own.wiring, |layer| &layers[layer], &own.block);
+            own.scan.sums.load(&own.wiring, |layer| &layers[layer], &own.block);
         }
         self.passes += 1;
         own.scan

@@ -8,12 +8,12 @@ use super::{Particles, Row};
 use crate::data::{Coding, Constraint, Measure, Schema};
 use crate::math::draw;
 use crate::math::gaussian;
-use crate::math::lanes::{LANES, Lanes, Wide, with_simd};
+use crate::math::lanes::{LANES, Lanes, Wide, lanes_in, with_simd};
 use crate::math::parallel::refill;
 use crate::math::truncated::cdf;
-use crate::sampler::Normals;
+use crate::sampler::{Cells, Normals};
 
-/// The sizes of noise are cut into 2 to this many strata of equal probability, and each of those this finely.
+/// The sizes of noise are divided into 2 to the power of this many strata of equal probability, and each of those this finely.
 const STRATUM_BITS: u32 = 7;
 const NOISES_PER_STRATUM: usize = 64;
 /// A category's largest state is integrated over this many standard deviations either way, on a grid whose
@@ -66,6 +66,7 @@ impl Particles<'_> {
     /// Adds to each row's readout. Its particles are numbered on from `first`, which stratifies their noise.
     pub fn read(&mut self, first: usize, readouts: &mut [Readout]) {
         let (schema, each) = (self.model.schema, self.each);
+        // For each row: its next target, and where that target's sums begin.
         let (mut next, mut places, mut probabilities) = ([0; LANES], [0; LANES], Vec::new());
         for (index, column) in schema.columns().iter().enumerate() {
             let asks = |row: usize| {
@@ -78,7 +79,7 @@ impl Particles<'_> {
             let unit = schema.units_of(index).start;
             self.refresh_means_of(schema.units_of(index));
             self.level_probabilities(index, &mut probabilities);
-            for row in crate::math::lanes::lanes_in(asking) {
+            for row in lanes_in(asking) {
                 let (readout, lanes) = (&mut readouts[row], row * each..(row + 1) * each);
                 let sums = &mut readout.sums[places[row]..][..statistics_of(&column.coding)];
                 if let Coding::Measure(measure) = &column.coding {
@@ -101,7 +102,7 @@ impl Particles<'_> {
                             readout.states[next[row]].push(state as f32);
                         }
                         if !value.is_nan() {
-                            let (lower, upper) = ends(measure.constraint(value));
+                            let (lower, upper) = Cells::ends(measure.constraint(value));
                             sums[2] += gaussian::cdf((upper - mean) / sd);
                             sums[3] += gaussian::cdf((mean - lower) / sd);
                         }
@@ -168,11 +169,6 @@ impl Particles<'_> {
         }
         values
     }
-}
-
-/// Of the states that a measurement allows.
-pub(super) fn ends(constraint: Constraint) -> (f64, f64) {
-    (constraint.nearest(f64::NEG_INFINITY), constraint.nearest(f64::INFINITY))
 }
 
 /// Conditions one lane's probabilities on these levels.

@@ -1,9 +1,10 @@
 //! The readouts of independent runs on one row, and the predictive distributions that they give.
 
-use super::readout::{center, ends, statistics_of};
+use super::readout::{center, statistics_of};
 use super::{Readout, Row};
 use crate::data::{Coding, Measure, Schema};
 use crate::math::slices::{add_scaled, mean_and_variance, quantile_index};
+use crate::sampler::Cells;
 
 /// The predictive states kept of a cell, for its quantiles: from each run, and in all.
 const STATES_PER_RUN: usize = 32;
@@ -90,7 +91,7 @@ impl Tally {
 
     /// The Monte Carlo error over the predictive standard deviation, as a root mean square over the targets.
     pub fn relative_error(&self, schema: &Schema, row: &Row) -> f64 {
-        relative_error(self.predictives(schema, row).map(|cell| cell.precision()))
+        relative_error(self.predictives(schema, row).map(|cell| cell.error_terms()))
     }
 }
 
@@ -158,8 +159,8 @@ impl<'a> Predictive<'a> {
         variance.max(0.0)
     }
 
-    /// What [`relative_error`] needs.
-    pub fn precision(&self) -> (&'a Coding, f64, f64) {
+    /// The coding, error and variance, as [`relative_error`] takes them.
+    pub fn error_terms(&self) -> (&'a Coding, f64, f64) {
         (self.coding, self.error(), self.variance())
     }
 
@@ -205,7 +206,7 @@ impl<'a> Predictive<'a> {
         let Coding::Measure(measure) = self.coding else { return 0.0 };
         let (mean, variance) =
             mean_and_variance(&self.states.iter().map(|&state| state.into()).collect::<Vec<f64>>());
-        let (lower, upper) = ends(measure.constraint(value));
+        let (lower, upper) = Cells::ends(measure.constraint(value));
         (lower - mean).max(mean - upper).max(0.0) / variance.sqrt().max(f64::MIN_POSITIVE)
     }
 }

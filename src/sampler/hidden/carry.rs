@@ -3,8 +3,8 @@
 use fearless_simd::Simd;
 
 use super::draws::Draws;
-use super::scan::Sums;
 use super::site;
+use super::sums::Sums;
 use super::wiring::Wiring;
 use crate::error::Result;
 use crate::math::lanes::{Lanes, Wide};
@@ -21,10 +21,11 @@ const MOST_STIFF_UNITS: usize = 8;
 
 /// In the order of a pass. There are none unless the whole first hidden layer is free to follow.
 pub(super) fn stiff_units(wiring: &Wiring) -> impl Iterator<Item = Unit> + '_ {
-    let is_free = wiring.occupied > 2 && wiring.layers[1].order.len() == wiring.layers[1].roots.len();
+    let is_free =
+        wiring.occupied > 2 && wiring.layers[1].order.len() == wiring.layers[1].sqrt_precisions.len();
     let order = if is_free { &wiring.layers[2].order[..] } else { &[] };
     let is_stiff = move |&&index: &&usize| {
-        wiring.layers[2].curvatures[index] > LEAST_STIFFNESS * wiring.layers[2].roots[index].powi(2)
+        wiring.layers[2].curvatures[index] > LEAST_STIFFNESS * wiring.layers[2].sqrt_precisions[index].powi(2)
     };
     let stiff = order.iter().filter(is_stiff);
     let count = if stiff.clone().count() <= MOST_STIFF_UNITS { usize::MAX } else { 0 };
@@ -59,7 +60,7 @@ impl Carrier<'_> {
             (Wide::load(simd, &state), Wide::load(simd, &output), Wide::load(simd, &noise));
         let new_noise =
             noise * correlation + noise.reload(draws.normals()) * (1.0 - correlation * correlation).sqrt();
-        let new_state = state + (new_noise - noise) * wired.roots[top.index].recip();
+        let new_state = state + (new_noise - noise) * wired.sqrt_precisions[top.index].recip();
         let new_output = self.outputs(top, new_state, draws.live)?;
 
         let mut ln_ratio = state.constant(0.0);
@@ -67,7 +68,7 @@ impl Carrier<'_> {
         for link in wired.children(top.index) {
             let old = block.states[1][link.unit];
             let new = state.reload(&old)
-                + (new_output - output) * (link.weight / self.wiring.layers[1].roots[link.unit]);
+                + (new_output - output) * (link.weight / self.wiring.layers[1].sqrt_precisions[link.unit]);
             ln_ratio = ln_ratio + self.set(new, Unit::new(1, link.unit), sums, block, simd, draws.live)?;
             self.old_states.push(old);
         }

@@ -4,6 +4,7 @@ mod carry;
 mod draws;
 mod scan;
 mod site;
+mod sums;
 mod wiring;
 
 use std::cell::Cell;
@@ -32,7 +33,8 @@ thread_local!(static SCAN: Cell<Scan> = Cell::default());
 /// The default linearises the activation at the present state, which makes the state's conditional
 /// Gaussian, and proposes from that with over-relaxation (Adler 1981). A proposal from the unit's
 /// prior follows in one pass of four, which jumps between modes and serves activations without a slope. Both are
-/// corrected by Metropolis-Hastings. For the first tenth of warm-up it also accepts every uphill proposal.
+/// corrected by Metropolis-Hastings. A linear unit's conditional is that Gaussian, so it takes only the over-relaxed
+/// step. For the first tenth of warm-up it also accepts every uphill proposal.
 ///
 /// With the unit's precision ν and its children's Σ νw² = c, the Gaussian has the precision
 /// ν + c f′(x)². `docs/sampler.md` has its mean and both ratios.
@@ -105,8 +107,8 @@ impl HiddenStates {
             passes.saturating_mul(wiring.nanoseconds_per_row()).min(1 << 30),
             &|net, block, rng| {
                 parallel::with_scratch(&SCAN, |scan| {
-                    scan.mask(wiring, &[]);
-                    scan.load(wiring, |layer| net.layer(layer), block);
+                    scan.sums.mask(wiring, &[]);
+                    scan.sums.load(wiring, |layer| net.layer(layer), block);
                     for pass in 0..passes {
                         let report = scan.pass(
                             wiring,

@@ -14,7 +14,7 @@ use crate::unit::UnitActivation;
 /// strongly coupled units faster, but while climbing it throws units into flat regions.
 const RELAXATION: f64 = -0.6;
 const CLIMBING_RELAXATION: f64 = -0.4;
-/// Guided passes propose from the prior too, once in this many.
+/// Guided passes propose from the prior too, once in this many. That jumps between modes, at the cost of a second proposal.
 const PRIOR_PERIOD: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,7 +29,7 @@ pub(crate) enum SiteMove {
     Slice,
 }
 
-/// What one pass does to each unit of one layer.
+/// What one pass does to the units of one layer that have one activation.
 pub(super) struct Plan<'a> {
     activation: &'a dyn UnitActivation,
     /// That of the guided proposal, if there is to be one.
@@ -179,10 +179,11 @@ impl<S: Simd> Site<S> {
             }
         };
         let reverse = proposal.linearised(proposal.slope(activation));
+        // The way back's distance from its own mean, times its precision. `forth` is the way there's, standardised.
         let back = jump * reverse.precision + reverse.gradient * (1.0 - relaxation.correlation);
         let back_squared = back * back / (reverse.precision * relaxation.jitter.powi(2));
         let twice_gain = ln_children * 2.0 + self.noise * self.noise - proposal.noise * proposal.noise;
-        // Comparing squares spares a root.
+        // Comparing squares spares a square root.
         let mut squared_ratio =
             (twice_gain + forth * forth - back_squared).exp() * reverse.precision * variance;
         if plan.climbs {

@@ -10,9 +10,10 @@ use crate::net::{Link, Unit, UnitParameters};
 
 /// Summing the visible layer out pays while the first hidden layer has at most this many pairs of units for each edge below it.
 const PAIRS_PER_EDGE: usize = 4;
+/// Columns of the coupling in one parallel job.
 const JOB_COLUMNS: usize = 48;
 
-/// Residuals are kept in deviations, so each weight here is multiplied by the root of its child's precision.
+/// Residuals are kept in standard deviations, so each weight here is multiplied by the square root of its child's precision.
 #[derive(Debug, Default)]
 pub(crate) struct Wiring {
     /// The number of occupied layers. Any others only keep their allocations.
@@ -26,8 +27,8 @@ pub(crate) struct Wiring {
 
 #[derive(Debug, Default)]
 pub(super) struct WiredLayer {
-    /// The root of each unit's precision, or 0 for a visible unit that is left out.
-    pub roots: Vec<f64>,
+    /// The square root of each unit's precision, or 0 for a visible unit that is left out.
+    pub sqrt_precisions: Vec<f64>,
     /// Each unit's choice of activation.
     pub activations: Vec<usize>,
     /// Each unit's children, one unit after another.
@@ -47,16 +48,22 @@ impl WiredLayer {
     }
 
     /// A counting sort of the edges by parent.
-    fn connect(&mut self, children: &[UnitParameters], child_roots: &[f64]) {
-        let present = || children.iter().zip(child_roots).enumerate().filter(|(_, (_, root))| **root > 0.0);
-        refill(&mut self.ends, self.roots.len(), 0);
-        refill(&mut self.curvatures, self.roots.len(), 0.0);
+    fn connect(&mut self, children: &[UnitParameters], child_sqrt_precisions: &[f64]) {
+        let present = || {
+            children
+                .iter()
+                .zip(child_sqrt_precisions)
+                .enumerate()
+                .filter(|(_, (_, sqrt_precision))| **sqrt_precision > 0.0)
+        };
+        refill(&mut self.ends, self.sqrt_precisions.len(), 0);
+        refill(&mut self.curvatures, self.sqrt_precisions.len(), 0.0);
         present().flat_map(|(_, (child, _))| &child.parents).for_each(|link| self.ends[link.unit] += 1);
         let edges = self.ends.iter_mut().fold(0, |start, end| start + std::mem::replace(end, start));
         self.children.resize(edges, Link::default());
-        for (index, (child, root)) in present() {
+        for (index, (child, sqrt_precision)) in present() {
             for link in &child.parents {
-                let weight = root * link.weight;
+                let weight = sqrt_precision * link.weight;
                 self.children[self.ends[link.unit]] = Link { unit: index, weight };
                 self.ends[link.unit] += 1;
                 self.curvatures[link.unit] += weight * weight;
@@ -77,15 +84,15 @@ impl Wiring {
         self.layers.resize_with(self.layers.len().max(occupied), WiredLayer::default);
         for layer in 0..occupied {
             let (below, own) = self.layers.split_at_mut(layer);
-            let root = |(index, unit): (usize, &UnitParameters)| {
+            let sqrt_precision = |(index, unit): (usize, &UnitParameters)| {
                 if layer > 0 || observed(index) { unit.precision.sqrt() } else { 0.0 }
             };
-            own[0].roots.clear();
-            own[0].roots.extend(units(layer).iter().enumerate().map(root));
+            own[0].sqrt_precisions.clear();
+            own[0].sqrt_precisions.extend(units(layer).iter().enumerate().map(sqrt_precision));
             own[0].activations.clear();
             own[0].activations.extend(units(layer).iter().map(|unit| unit.activation));
             if let Some(below) = below.last() {
-                own[0].connect(units(layer - 1), &below.roots);
+                own[0].connect(units(layer - 1), &below.sqrt_precisions);
             }
         }
         self.coupling.clear();
@@ -95,23 +102,26 @@ impl Wiring {
     pub fn sum_out_visible(&mut self, visible: &[UnitParameters]) {
         const CHILDREN_AT_ONCE: usize = 512;
         if self.occupied < 2
-            || self.layers[1].roots.len().pow(2) > PAIRS_PER_EDGE * self.layers[1].children.len()
+            || self.layers[1].sqrt_precisions.len().pow(2) > PAIRS_PER_EDGE * self.layers[1].children.len()
         {
             return;
         }
-        let width = self.layers[1].roots.len();
+        let width = self.layers[1].sqrt_precisions.len();
         refill(&mut self.coupling, width * width, 0.0);
-        let mut present =
-            visible.iter().zip(&self.layers[0].roots).filter(|(_, root)| **root > 0.0).peekable();
+        let mut present = visible
+            .iter()
+            .zip(&self.layers[0].sqrt_precisions)
+            .filter(|(_, sqrt_precision)| **sqrt_precision > 0.0)
+            .peekable();
         while present.peek().is_some() {
             self.dense_weights.clear();
-            for (child, root) in present.by_ref().take(CHILDREN_AT_ONCE) {
+            for (child, sqrt_precision) in present.by_ref().take(CHILDREN_AT_ONCE) {
                 let start = self.dense_weights.len();
                 self.dense_weights.resize(start + width, 0.0);
                 child
                     .parents
                     .iter()
-                    .for_each(|link| self.dense_weights[start + link.unit] = root * link.weight);
+                    .for_each(|link| self.dense_weights[start + link.unit] = sqrt_precision * link.weight);
             }
             let weights =
                 MatRef::from_column_major_slice(&self.dense_weights, width, self.dense_weights.len() / width);
@@ -134,7 +144,7 @@ impl Wiring {
     /// One first-layer unit's row of the coupling.
     #[inline(always)]
     pub(super) fn coupling_of(&self, unit: usize) -> &[f64] {
-        let width = self.layers[1].roots.len();
+        let width = self.layers[1].sqrt_precisions.len();
         &self.coupling[unit * width..][..width]
     }
 
@@ -143,7 +153,9 @@ impl Wiring {
     pub fn shuffle<R: Rng + ?Sized>(&mut self, is_free: impl Fn(Unit) -> bool, rng: &mut R) {
         for (layer, wired) in self.layers[..self.occupied].iter_mut().enumerate().skip(1) {
             wired.order.clear();
-            wired.order.extend((0..wired.roots.len()).filter(|&index| is_free(Unit::new(layer, index))));
+            wired
+                .order
+                .extend((0..wired.sqrt_precisions.len()).filter(|&index| is_free(Unit::new(layer, index))));
             wired.order.shuffle(rng);
         }
     }
@@ -152,7 +164,7 @@ impl Wiring {
     pub fn nanoseconds_per_row(&self) -> usize {
         self.layers[1..self.occupied]
             .iter()
-            .map(|layer| 15 * layer.roots.len() + layer.children.len() / 6)
+            .map(|layer| 15 * layer.sqrt_precisions.len() + layer.children.len() / 6)
             .sum()
     }
 }
