@@ -88,13 +88,17 @@ impl<S: Sampler> Sampler for Repeated<S> {
 #[derive(Debug, Clone)]
 pub struct Either<A, B> {
     pub(super) samplers: Then<A, B>,
-    pub(super) chance: f64,
+    pub(super) probability: f64,
 }
 
 impl<A: Sampler, B: Sampler> Either<A, B> {
     fn run(&mut self, phase: Phase, net: &mut NetState, rng: &mut dyn Rng) -> Result<Report> {
         let Then(usual, other) = &mut self.samplers;
-        if rng.random_bool(self.chance) { phase.run(other, net, rng) } else { phase.run(usual, net, rng) }
+        if rng.random_bool(self.probability) {
+            phase.run(other, net, rng)
+        } else {
+            phase.run(usual, net, rng)
+        }
     }
 }
 
@@ -103,7 +107,7 @@ impl<A: Sampler, B: Sampler> Sampler for Either<A, B> {
 
     fn describe(&self) -> String {
         let Then(usual, other) = &self.samplers;
-        format!("({}, or {} with probability {})", usual.describe(), other.describe(), self.chance)
+        format!("({}, or {} with probability {})", usual.describe(), other.describe(), self.probability)
     }
 
     fn statistics(&self) -> Vec<KernelStatistics> {

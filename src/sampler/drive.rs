@@ -2,15 +2,15 @@
 
 use rand::Rng;
 
-use super::{HiddenStates, Hyperparameters, Report, Sampler, VisibleStates};
-use crate::error::{Error, Result};
+use super::{HiddenStates, Hyperparameters, Phase, Report, Sampler, VisibleStates};
+use crate::error::Result;
 use crate::net::NetState;
 
 impl NetState {
     /// One exact step of `sampler`.
     ///
     /// # Errors
-    /// [`Error::Kernel`], naming the kernel that failed. The net is still valid.
+    /// [`Error::Kernel`](crate::Error::Kernel), naming the kernel that failed. The net is still valid.
     pub fn step<S: Sampler + ?Sized, R: Rng + ?Sized>(
         &mut self,
         sampler: &mut S,
@@ -58,31 +58,5 @@ impl NetState {
         let report = (0..STEPS).map(step).sum();
         self.set_inverse_temperature(last)?;
         report
-    }
-}
-
-/// Which of a sampler's two kinds of step to take.
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum Phase {
-    WarmUp(f64),
-    Exact,
-}
-
-impl Phase {
-    /// Takes the step, and blames any error on the innermost kernel.
-    pub fn run<S: Sampler + ?Sized>(
-        self,
-        sampler: &mut S,
-        net: &mut NetState,
-        rng: &mut dyn Rng,
-    ) -> Result<Report> {
-        let result = match self {
-            Self::WarmUp(progress) => sampler.warm_up_step(net, progress, rng),
-            Self::Exact => sampler.step(net, rng),
-        };
-        result.map_err(|cause| match cause {
-            Error::Kernel { .. } => cause,
-            _ => Error::Kernel { kernel: sampler.name().into(), cause: Box::new(cause) },
-        })
     }
 }

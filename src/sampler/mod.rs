@@ -11,12 +11,15 @@ pub(crate) mod hidden;
 mod hyperparameters;
 mod jumps;
 mod measured;
+mod noise;
 mod parameters;
+mod phase;
 mod regression;
 mod report;
 mod ridges;
 mod shears;
 mod start;
+mod statistics;
 mod sweep;
 mod unit_types;
 mod visible;
@@ -25,18 +28,19 @@ use rand::Rng;
 
 pub use births::Births;
 pub use combinators::{Either, Repeated, Then};
-pub(crate) use drive::Phase;
 pub use edges::Edges;
 pub use family::{Family, OutputMoments, Reshape};
 pub use hidden::HiddenStates;
 pub use hyperparameters::Hyperparameters;
 pub use jumps::RowJumps;
-pub use measured::{KernelStatistics, Measured};
+pub use measured::Measured;
 pub use parameters::Parameters;
+pub(crate) use phase::Phase;
 pub use report::Report;
 pub use ridges::Ridges;
 pub use shears::Shears;
 pub use start::WideStart;
+pub use statistics::KernelStatistics;
 pub use sweep::Sweep;
 pub use unit_types::UnitTypes;
 pub use visible::VisibleStates;
@@ -141,16 +145,21 @@ pub trait Sampler {
         Repeated { sampler: self, times }
     }
 
-    /// In each step, `other` with probability `chance`, and otherwise this sampler.
+    /// In each step, `other` with this `probability`, and otherwise this sampler.
     ///
     /// # Errors
-    /// Unless `chance` is from 0 to 1.
-    fn or<S: Sampler>(self, other: S, chance: f64) -> Result<Either<Self, S>>
+    /// Unless `probability` is from 0 to 1.
+    fn or<S: Sampler>(self, other: S, probability: f64) -> Result<Either<Self, S>>
     where
         Self: Sized,
     {
-        check::that((0.0..=1.0).contains(&chance), "a sampler's chance", chance, "from 0 to 1")?;
-        Ok(Either { samplers: Then(self, other), chance })
+        check::that(
+            (0.0..=1.0).contains(&probability),
+            "a sampler's probability",
+            probability,
+            "from 0 to 1",
+        )?;
+        Ok(Either { samplers: Then(self, other), probability })
     }
 
     /// This sampler, with its acceptances and time added up in [`statistics`](Self::statistics).

@@ -18,7 +18,7 @@ const TRIALS: usize = 3;
 const LN_SD: Logistic = Logistic { center: 0.7, scale: 0.55 };
 /// Its mean state, in those standard deviations.
 const OFFSET_SCALE: f64 = 0.5;
-/// How far a linear unit's mean and ln standard deviation stray from those of the output that it replaces.
+/// How far a linear unit's mean and ln standard deviation differ from those of the output that it replaces.
 const LINEAR_SCALE: f64 = 0.15;
 
 /// Proposes a new activation for one unit, with a new mean and spread for its state. Its children's
@@ -75,14 +75,8 @@ impl Proposal {
 }
 
 impl UnitTypes {
-    /// Tries this many new types for one unit.
-    pub(super) fn visit(
-        &mut self,
-        net: &mut NetState,
-        unit: Unit,
-        trials: usize,
-        rng: &mut dyn Rng,
-    ) -> Result<Report> {
+    /// Tries a few new types for one unit.
+    fn visit(&mut self, net: &mut NetState, unit: Unit, rng: &mut dyn Rng) -> Result<Report> {
         let (family, mut report) = (&mut self.family.0, Report::default());
         family.load(net, unit)?;
         let seen = family.output_moments(net, &family.unchanged())?;
@@ -91,7 +85,7 @@ impl UnitTypes {
         }
         let ln_density = family.ln_present_evidence(net)?;
         let mut present = Candidate { reshape: family.unchanged(), output: seen, seed: None, ln_density };
-        for _ in 0..trials {
+        for _ in 0..TRIALS {
             let taken = propose(net, family, &present, seen, rng)?
                 .filter(|(_, ln_ratio)| draw::accepts(*ln_ratio, rng));
             report.count(taken.is_some());
@@ -147,7 +141,7 @@ impl Sampler for UnitTypes {
             let visits = (net.width(layer) as f64 / UNITS_PER_VISIT).min(MOST_VISITS);
             for _ in 0..(visits + rng.random::<f64>()) as usize {
                 let unit = Unit::new(layer, rng.random_range(0..net.width(layer)));
-                report += self.visit(net, unit, TRIALS, rng)?;
+                report += self.visit(net, unit, rng)?;
             }
         }
         Ok(report)

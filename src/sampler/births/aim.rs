@@ -8,8 +8,8 @@ use super::residuals::Residuals;
 use crate::math::draw::Logistic;
 use crate::net::Link;
 
-/// The chance that a partner's loading follows the residuals' correlation, and is not uniform.
-const FOLLOWING_CHANCE: f64 = 0.7;
+/// The probability that a partner's loading follows the residuals' correlation, and is not uniform.
+const FOLLOWING_PROBABILITY: f64 = 0.7;
 /// A group takes a unit at even odds when its squared z-score is this plus 2 ln K, and never surely.
 const GROUP_THRESHOLD: f64 = 2.0;
 const HIGHEST_INCLUSION: f64 = 0.95;
@@ -62,7 +62,7 @@ impl Aim<'_> {
                     left < 0.0
                 };
                 if let Some(unit) = self.candidates().find(reaches) {
-                    let follows = rng.random_bool(FOLLOWING_CHANCE);
+                    let follows = rng.random_bool(FOLLOWING_PROBABILITY);
                     let weight = if follows {
                         self.loading(unit, anchor_loading).draw(rng)
                     } else {
@@ -87,7 +87,8 @@ impl Aim<'_> {
         match (self.brood, others) {
             (Brood::Pair, [partner]) => {
                 let total: f64 = self.candidates().map(|unit| self.appeal(unit)).sum();
-                let density = FOLLOWING_CHANCE * ln_following(partner).exp() + 0.5 * (1.0 - FOLLOWING_CHANCE);
+                let density =
+                    FOLLOWING_PROBABILITY * ln_following(partner).exp() + 0.5 * (1.0 - FOLLOWING_PROBABILITY);
                 (density * self.appeal(partner.unit) / total).ln()
             }
             (Brood::With(_), [partner]) => ln_following(partner),

@@ -1,6 +1,8 @@
 //! Births and deaths of hidden units.
 
 mod aim;
+mod edits;
+mod from_prior;
 mod origin;
 mod residuals;
 mod splitting;
@@ -8,11 +10,12 @@ mod splitting;
 use rand::{Rng, RngExt};
 
 use super::{Report, Sampler};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::math::draw;
 use crate::math::parallel::Scratch;
-use crate::net::{Edit, NetState, Parts, Unit};
+use crate::net::{NetState, Parts, Unit};
 pub(super) use aim::Brood;
+pub(super) use edits::commit_if;
 pub(super) use splitting::Splitter;
 
 /// Each attempt is of one of these kinds.
@@ -30,7 +33,8 @@ const AFFORDABLE_EDGES: usize = 400;
 /// own, or with all whose residuals are correlated with them. The newborn takes over part of its
 /// children's noise, and its states are integrated out, so births are accepted however many rows there are.
 ///
-/// **Cost.** One integral over the rows for each attempt. A step makes from 2 to 16 in each layer.
+/// **Cost.** One integral over the rows for each attempt. A step makes from 2 to 16 in each layer. In a dense
+/// layer most are [skipped](Self::affordable_edges).
 ///
 /// **Source.** Adams, Wallach and Ghahramani (2010), with their ratio corrected. `docs/sampler.md`
 /// derives it, and the split of the noise.
@@ -72,8 +76,8 @@ impl Births {
         let (splitter, ln_anchors) = (&mut self.splitter.0, (net.width(layer) as f64).ln());
         match (is_birth, self.from_prior) {
             (true, _) if net.birth_rate(layer) <= 0.0 => Ok(false),
-            (true, true) => birth_from_prior(net, layer, rng),
-            (false, true) => death_to_prior(net, layer, rng),
+            (true, true) => from_prior::birth(net, layer, rng),
+            (false, true) => from_prior::death(net, layer, rng),
             (true, false) => {
                 let anchor = Unit::new(layer, rng.random_range(0..net.width(layer)));
                 splitter.birth(net.edit(), anchor, brood, ln_anchors, rng)
@@ -91,56 +95,6 @@ impl Births {
             }
         }
     }
-}
-
-fn birth_from_prior(net: &mut NetState, layer: usize, rng: &mut dyn Rng) -> Result<bool> {
-    let child = Unit::new(layer, rng.random_range(0..net.width(layer)));
-    if net.frozen_in(child).pin_edges() {
-        return Ok(false);
-    }
-    let ln_odds = ln_structure_ratio(net, layer, net.width(layer + 1), net.singletons(layer).count() + 1);
-    let (before, weight) =
-        (net.ln_unit_likelihood(child)? + net.ln_affinity(), net.weight_prior(layer).draw(rng));
-    let mut edit = net.edit();
-    edit.add_parent_from_prior(child, weight, rng)?;
-    let accepted =
-        draw::accepts(ln_odds + edit.ln_unit_likelihood(child)? + edit.ln_affinity() - before, rng);
-    Ok(commit_if(accepted, edit))
-}
-
-fn death_to_prior(net: &mut NetState, layer: usize, rng: &mut dyn Rng) -> Result<bool> {
-    let singletons = net.singletons(layer).count();
-    let parent = net.singletons(layer).nth(rng.random_range(0..singletons.max(1)));
-    let Some((parent, (child, _))) = parent.and_then(|parent| Some((parent, net.children(parent).next()?)))
-    else {
-        return Ok(false);
-    };
-    let ln_odds = ln_structure_ratio(net, layer, net.width(layer + 1) - 1, singletons);
-    let (before, mut edit) = (net.ln_unit_likelihood(child)? + net.ln_affinity(), net.edit());
-    let accepted = try_remove(&mut edit, parent)?
-        && draw::accepts(edit.ln_unit_likelihood(child)? + edit.ln_affinity() - before - ln_odds, rng);
-    Ok(commit_if(accepted, edit))
-}
-
-pub(super) fn commit_if(accepted: bool, edit: Edit<'_>) -> bool {
-    if accepted {
-        edit.commit();
-    }
-    accepted
-}
-
-/// Says whether the unit could go: a frozen part in it, its child or a dying ancestor keeps it.
-fn try_remove(edit: &mut Edit<'_>, unit: Unit) -> Result<bool> {
-    match edit.remove_unit(unit) {
-        Err(Error::ForbiddenEdit { .. }) => Ok(false),
-        removed => removed.map(|()| true),
-    }
-}
-
-/// ln λK/S, for a birth from a state with this many `parents` to one with this many `singletons`.
-fn ln_structure_ratio(net: &NetState, layer: usize, parents: usize, singletons: usize) -> f64 {
-    let rate = net.structure_prior().birth_rate(layer, net.width(layer), parents);
-    (rate * net.width(layer) as f64 / singletons as f64).ln()
 }
 
 impl Sampler for Births {

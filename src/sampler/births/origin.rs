@@ -2,7 +2,7 @@
 
 use rand::{Rng, RngExt};
 
-use super::Brood;
+use super::aim::Brood;
 use crate::error::Result;
 use crate::net::{Edit, LayerPriors, NetState, Unit};
 

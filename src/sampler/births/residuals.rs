@@ -5,8 +5,9 @@ use std::ops::Range;
 use rand::{Rng, RngExt};
 
 use crate::math::parallel::refill;
-use crate::math::slices::{add_scaled, centered_dot, mean_and_variance};
+use crate::math::slices::{centered_dot, mean_and_variance};
 use crate::net::{NetState, Unit};
+use crate::sampler::noise::write_noise;
 
 /// The window holds this many residuals if it can, and from `FEWEST_ROWS` to `MOST_ROWS` rows.
 const CELLS: usize = 1 << 17;
@@ -26,7 +27,7 @@ pub(in crate::sampler) struct Residuals {
 }
 
 impl Residuals {
-    /// Turns to this layer, and to a window that does not depend on the net's state.
+    /// Starts on this layer, in a window that does not depend on the net's state.
     pub fn reset(&mut self, net: &NetState, layer: usize, rng: &mut dyn Rng) {
         let rows = (CELLS / net.width(layer)).clamp(FEWEST_ROWS, MOST_ROWS).min(net.rows());
         let first = rng.random_range(0..=net.rows() - rows);
@@ -52,8 +53,7 @@ impl Residuals {
         {
             let (unit, (residuals, squares)) =
                 (Unit::new(self.layer, index), column.split_at_mut(self.window.len()));
-            net.inputs_of(unit, self.window.start, residuals);
-            add_scaled(residuals, -1.0, &net.states_of(unit)[self.window.clone()]);
+            write_noise(net, unit, self.window.start, residuals);
             normalise(residuals);
             let rows = residuals.len() as f64;
             squares

@@ -3,16 +3,16 @@
 use rand::{Rng, RngExt};
 
 use super::aim::{Aim, Brood};
+use super::edits::{commit_if, try_remove};
 use super::origin::Origin;
 use super::residuals::Residuals;
-use super::{commit_if, try_remove};
 use crate::error::Result;
 use crate::math::draw;
 use crate::net::{Edit, Link, NetState, Parts, Unit};
 use crate::sampler::{Family, OutputMoments};
 
-/// The chance that an only child's weight comes from its prior. Otherwise an anchor's loading is uniform.
-const PRIOR_WEIGHT_CHANCE: f64 = 0.5;
+/// The probability that an only child's weight comes from its prior. Otherwise an anchor's loading is uniform.
+const PRIOR_WEIGHT_PROBABILITY: f64 = 0.5;
 
 #[derive(Default)]
 pub(in crate::sampler) struct Splitter {
@@ -62,7 +62,7 @@ impl Splitter {
         self.family.load(&edit, unit)?;
         let output = self.family.output_moments(&edit, &self.family.unchanged())?;
         let anchor_scale = loading_per_weight(&edit, anchor, output);
-        if brood == Brood::Single && rng.random_bool(PRIOR_WEIGHT_CHANCE) {
+        if brood == Brood::Single && rng.random_bool(PRIOR_WEIGHT_PROBABILITY) {
             loading = prior_weight * anchor_scale;
         }
         if !output.varies() || loading.abs() >= 1.0 {
@@ -163,7 +163,8 @@ impl Splitter {
     }
 }
 
-/// From each child's number of other parents. A birth and the death that undoes it agree on those, so it cancels in the ratio.
+/// True with probability min(1, (`affordable`/E)²), where E is the children's total of other parents. A birth and the
+/// death that undoes it agree on E, so that probability cancels in the ratio.
 fn goes_ahead(
     affordable: Option<usize>,
     other_parents: impl Iterator<Item = usize>,
@@ -207,9 +208,9 @@ fn loading_per_weight(net: &NetState, child: Unit, output: OutputMoments) -> f64
 }
 
 fn ln_anchor_loading(net: &NetState, anchor: Unit, brood: Brood, loading: f64, per_weight: f64) -> f64 {
-    let chance = if brood == Brood::Single { PRIOR_WEIGHT_CHANCE } else { 0.0 };
+    let prior_share = if brood == Brood::Single { PRIOR_WEIGHT_PROBABILITY } else { 0.0 };
     let by_prior = net.weight_prior(anchor.layer).ln_density(loading / per_weight).exp() / per_weight;
-    (chance * by_prior + 0.5 * (1.0 - chance)).ln()
+    (prior_share * by_prior + 0.5 * (1.0 - prior_share)).ln()
 }
 
 /// The log density of a child's states, bias and noise variance, whose density is ν² times that of ν.

@@ -18,7 +18,9 @@ use crate::math::parallel::{self, Stream};
 use crate::net::NetState;
 use crate::unit::UnitActivation;
 
+/// Rows in one parallel job. Each job has its own generator, so this fixes the draws for a seed.
 const JOB_ROWS: usize = 256;
+/// A sharper integrand gets no finer grid than this, and loses acceptance instead of time. It must stay below 256.
 const MOST_POINTS: usize = 96;
 /// The grid reaches so far that about one data set in this many has a state beyond it.
 const DATA_SETS_PER_MISS: f64 = 100.0;

@@ -10,6 +10,7 @@ use crate::math::parallel::{self, refill};
 use crate::math::slices::{add_all_scaled, add_scaled, mean_and_variance};
 use crate::net::{Link, NetState, Parts, Unit};
 
+/// Rows in one parallel job.
 const JOB_ROWS: usize = 2_048;
 
 /// One hidden unit between its parents and its children, in every row.

@@ -15,8 +15,9 @@ use crate::math::slices::{add_scaled, quantile_index};
 use crate::math::{draw, gaussian};
 use crate::net::{NetState, Unit};
 use crate::sampler::Report;
+use crate::sampler::noise::write_noise;
 
-/// The probability of a cell drawn uniformly. It lets a row leave a cell that the table misjudges.
+/// The probability that the top's cell of the table is drawn uniformly. It lets a row leave a cell that the table misjudges.
 const UNIFORM: f64 = 0.05;
 
 pub(super) struct Moved {
@@ -98,10 +99,9 @@ impl Chunk<'_> {
     fn noise(&self, layer: usize, units: &[usize]) -> DMatrix<f64> {
         let mut noise = DMatrix::zeros(self.rows.len(), units.len());
         for (&index, noise) in units.iter().zip(noise.as_mut_slice().chunks_mut(self.rows.len())) {
-            self.net.inputs_of(Unit::new(layer, index), self.rows.start, noise);
-            add_scaled(noise, -1.0, &self.net.states_of(Unit::new(layer, index))[self.rows.clone()]);
+            write_noise(self.net, Unit::new(layer, index), self.rows.start, noise);
         }
-        -noise
+        noise
     }
 
     /// With the top at these states and all noise kept: the hidden units' states, and the children's share of the visible

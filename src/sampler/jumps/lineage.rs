@@ -2,22 +2,23 @@
 
 use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
 
-use super::MOVED;
 use crate::error::Result;
 use crate::math::gaussian;
 use crate::math::mixture::Mixture;
 use crate::math::slices::{mean, mean_and_variance};
-use crate::net::{Link, NetState, Unit};
+use crate::net::{Link, NetState, Parts, Unit};
 
+pub(super) const MOVED: Parts = Parts::HIDDEN_STATES.union(Parts::VISIBLE_STATES);
 /// Wider covariances cost more than the jumps gain.
 const MOST_VISIBLE: usize = 128;
+/// The table has this many cells for each child, within these bounds. More cells aim better, and each costs time in every row.
 const CELLS_PER_CHILD: usize = 2;
 const FEWEST_CELLS: usize = 32;
 const MOST_CELLS: usize = 512;
 
 pub(super) struct Lineage {
     pub top: Unit,
-    /// Of its state, over rows and noise.
+    /// The mean and standard deviation of its state, over rows and noise.
     pub mean: f64,
     pub sd: f64,
     /// Its children, and the linear units that share a child with them. A unit can be both.

@@ -10,14 +10,14 @@ use crate::error::Result;
 use crate::math::parallel;
 use crate::net::{NetState, Parts, Unit};
 use chunk::Moved;
-use lineage::Lineage;
+use lineage::{Lineage, MOVED};
 
-const MOVED: Parts = Parts::HIDDEN_STATES.union(Parts::VISIBLE_STATES);
+/// Rows in one parallel job.
 const CHUNK_ROWS: usize = 256;
 /// A unit is pinned if it has this many children, and their Σ νw² is this many times its own precision.
 const FEWEST_CHILDREN: usize = 3;
 const LEAST_STIFFNESS: f64 = 400.0;
-/// The probability that a step visits a pinned unit.
+/// The probability that a step visits a pinned unit. More visits move rows between modes sooner, and slow every sweep.
 const VISIT_PROBABILITY: f64 = 0.25;
 
 /// Sends each row anywhere along one unit of the second hidden layer, as from one cluster of a mixture to another.
@@ -42,7 +42,7 @@ impl RowJumps {
     }
 }
 
-/// It depends on no state.
+/// It reads only parameters and edges, which a jump never moves, so choosing by it is exact.
 fn is_pinned(net: &NetState, unit: Unit) -> bool {
     let curvature = || {
         net.children(unit)
@@ -69,6 +69,7 @@ fn jump(net: &mut NetState, lineage: &Lineage, seed: u64) -> Result<Report> {
         edit.set_states(unit, &states)?;
     }
     edit.commit();
+    // A missing cell allows any state, so the checks and the log of `Edit::set_state` would only cost time.
     for &(unit, row, state) in chunks.iter().flat_map(|chunk| &chunk.fills) {
         net.layers[0].states[unit * rows + row] = state;
     }

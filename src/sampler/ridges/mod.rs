@@ -16,7 +16,7 @@ const MOST_UNITS: usize = 16;
 const MOVED: Parts = Parts::PARAMETERS.union(Parts::HIDDEN_STATES);
 
 /// Stretches, shifts and tilts one hidden unit's input, and rescales its noise, in all rows at once, while
-/// its children's weights and biases undo the change in the mean and deviation of its output.
+/// its children's weights and biases undo the change in the mean and standard deviation of its output.
 ///
 /// Only the output's shape is then left to change the likelihood. With many rows, Gibbs updates
 /// crawl along these ridges, which set how noisy a unit is and how much of its bend it uses.

@@ -13,6 +13,7 @@ use crate::sampler::{Family, OutputMoments, Report};
 const TRIALS: usize = 9;
 /// What the parameters' priors count for, beside the children's evidence, in a step's size.
 const LEAST_EVIDENCE: f64 = 100.0;
+/// Rows whose trial states are held on the stack at once, and rows in one parallel job.
 const CHUNK_ROWS: usize = 256;
 const JOB_ROWS: usize = 16 * CHUNK_ROWS;
 
@@ -48,11 +49,13 @@ struct Origin<'a> {
     net: &'a NetState,
     family: &'a Family,
     own: &'a UnitParameters,
-    /// The means and variances of its inputs and of its outputs.
-    inputs: (f64, f64),
-    outputs: (f64, f64),
-    /// The mean of the gradients, and their centred product with the outputs.
-    gradients: (f64, f64),
+    /// These moments are over rows.
+    input_mean: f64,
+    input_variance: f64,
+    output: OutputMoments,
+    gradient_mean: f64,
+    /// The centred product of the gradients with the outputs.
+    gradient_product: f64,
     tilted: TiltedParent,
 }
 
@@ -65,6 +68,9 @@ pub(super) fn slide(
 ) -> Result<Report> {
     let mut report = Report::default();
     let origin = Origin::new(net, family, rng);
+    if !origin.output.varies() {
+        return Ok(report);
+    }
     let mut point = Point {
         stretch: 1.0,
         shift: 0.0,
@@ -74,7 +80,7 @@ pub(super) fn slide(
         bias_shift: 0.0,
         ln_density: 0.0,
     };
-    for trial in (0..TRIALS).filter(|_| varies(origin.outputs)) {
+    for trial in 0..TRIALS {
         let proposal = origin.evaluate(origin.propose(point, trial, rng))?;
         let taken = proposal.filter(|proposal| draw::accepts(proposal.ln_density - point.ln_density, rng));
         report.count(taken.is_some());
@@ -118,27 +124,28 @@ impl<'a> Origin<'a> {
     fn new(net: &'a NetState, family: &'a Family, rng: &mut dyn Rng) -> Self {
         let own = &net.layer(family.unit().layer)[family.unit().index];
         let (parents, own_outputs) = (&own.parents, net.outputs_of(family.unit()));
-        let (inputs, outputs) = (mean_and_variance(family.inputs()), mean_and_variance(own_outputs));
+        let ((input_mean, input_variance), (output_mean, output_variance)) =
+            (mean_and_variance(family.inputs()), mean_and_variance(own_outputs));
         let tilted = parents.get(rng.random_range(0..parents.len().max(1))).map_or_else(
             TiltedParent::default,
             |link| {
                 let outputs = net.outputs_of(Unit::new(family.unit().layer + 1, link.unit));
                 let (mean, variance) = mean_and_variance(outputs);
-                let covariance = centered_dot(outputs, mean, family.inputs(), inputs.0) / net.rows() as f64;
+                let covariance = centered_dot(outputs, mean, family.inputs(), input_mean) / net.rows() as f64;
                 TiltedParent { parent: Some(link.unit), mean, variance, covariance }
             },
         );
-        let mean_gradient = mean(family.gradients());
-        let gradients =
-            (mean_gradient, centered_dot(family.gradients(), mean_gradient, own_outputs, outputs.0));
-        Self { net, family, own, inputs, outputs, gradients, tilted }
+        let gradient_mean = mean(family.gradients());
+        let gradient_product = centered_dot(family.gradients(), gradient_mean, own_outputs, output_mean);
+        let output = OutputMoments { mean: output_mean, variance: output_variance };
+        Self { net, family, own, input_mean, input_variance, output, gradient_mean, gradient_product, tilted }
     }
 
     /// Every step is symmetric, and depends on `point` but not on where the slide began.
     fn propose(&self, point: Point, trial: usize, rng: &mut dyn Rng) -> Point {
         // The children's evidence about the output is the same all along the ridge. How much of it a
         // step meets depends on the bend, so the step's size is itself random.
-        let evidence = self.net.rows() as f64 * self.family.curvature() * self.outputs.1;
+        let evidence = self.net.rows() as f64 * self.family.curvature() * self.output.variance;
         let size = rng.random_range(0.5..3.0f64).exp() / (evidence + LEAST_EVIDENCE).sqrt();
         let (step, sd) = (size * draw::normal(rng), point.noise / self.own.precision.sqrt());
         let stretched = |factor: f64, noise: f64| Point {
@@ -147,13 +154,14 @@ impl<'a> Origin<'a> {
             noise: point.noise * noise,
             ..point
         };
+        // Trials alternate: a stretch with a shift, signal traded against noise, and a tilt. The last two need a parent.
         match trial % 3 {
             1 if self.tilted.parent.is_some() => stretched((-0.5 * step).exp(), (0.5 * step).exp()),
-            2 if varies((self.tilted.mean, self.tilted.variance)) => {
+            2 if OutputMoments { mean: self.tilted.mean, variance: self.tilted.variance }.varies() => {
                 Point { tilt: point.tilt + step * sd / self.tilted.variance.sqrt(), ..point }
             }
             _ => {
-                let signal = point.stretch.powi(2) * self.inputs.1
+                let signal = point.stretch.powi(2) * self.input_variance
                     + point.tilt
                         * (2.0 * point.stretch * self.tilted.covariance + point.tilt * self.tilted.variance);
                 // The geometric mean of the state's standard deviations before and after keeps the step symmetric.
@@ -169,7 +177,7 @@ impl<'a> Origin<'a> {
 
     /// What the new input is where the old one and the tilted parent's output are 0.
     fn intercept(&self, point: &Point) -> f64 {
-        self.inputs.0 * (1.0 - point.stretch) + point.shift - point.tilt * self.tilted.mean
+        self.input_mean * (1.0 - point.stretch) + point.shift - point.tilt * self.tilted.mean
     }
 
     fn bias(&self, point: &Point) -> f64 {
@@ -200,8 +208,8 @@ impl<'a> Origin<'a> {
         let (unit, rows) = (self.family.unit(), self.net.rows());
         let (activation, old) = (self.net.activation_of(unit), self.net.outputs_of(unit));
         // Sums about a value near the mean do not cancel.
-        let pivot = activation.output(self.inputs.0 + point.shift);
-        let pivot = if pivot.is_finite() { pivot } else { self.outputs.0 };
+        let pivot = activation.output(self.input_mean + point.shift);
+        let pivot = if pivot.is_finite() { pivot } else { self.output.mean };
         let [total, squares, with_old, with_gradients] = parallel::try_sum(
             (0..rows).step_by(JOB_ROWS),
             4 * rows,
@@ -221,8 +229,8 @@ impl<'a> Origin<'a> {
                         for (new, (old, gradients)) in outputs.as_chunks().0.iter().zip(others) {
                             let new = Wide::load(simd, new) - pivot;
                             (total, squares) = (total + new, new.mul_add(new, squares));
-                            with_old = new.mul_add(new.reload(&Lanes::padded(old)) - self.outputs.0, with_old);
-                            with_gradients = new.mul_add(new.reload(&Lanes::padded(gradients)) - self.gradients.0, with_gradients);
+                            with_old = new.mul_add(new.reload(&Lanes::padded(old)) - self.output.mean, with_old);
+                            with_gradients = new.mul_add(new.reload(&Lanes::padded(gradients)) - self.gradient_mean, with_gradients);
                         }
                         sums = [sums[0] + total.sum(), sums[1] + squares.sum(), sums[2] + with_old.sum(), sums[3] + with_gradients.sum()];
                     });
@@ -244,15 +252,15 @@ impl<'a> Origin<'a> {
             return Ok(None);
         }
         let ([mean, squares, with_old, with_gradients], rows) = (self.sums(&point)?, net.rows() as f64);
-        if !varies((mean, squares / rows)) {
+        if !(OutputMoments { mean, variance: squares / rows }).varies() {
             return Ok(None);
         }
-        point.gain = (rows * self.outputs.1 / squares).sqrt();
-        point.bias_shift = self.outputs.0 - point.gain * mean;
+        point.gain = (rows * self.output.variance / squares).sqrt();
+        point.bias_shift = self.output.mean - point.gain * mean;
         // What the children see changes by gain · u′ + bias_shift − u, whose mean is 0.
         let ln_children = point.gain * with_gradients
-            - self.gradients.1
-            - self.family.curvature() * (rows * self.outputs.1 - point.gain * with_old);
+            - self.gradient_product
+            - self.family.curvature() * (rows * self.output.variance - point.gain * with_old);
 
         let (priors, weights) = (&net.layer_priors()[layer], net.weight_prior(layer));
         let incoming = |link: &Link| weights.ln_ratio(link.weight, self.tilted.weight(link, &point));
@@ -264,8 +272,4 @@ impl<'a> Origin<'a> {
         let ln_jacobian = own.parents.len() as f64 * point.stretch.ln() - 2.0 * point.noise.ln();
         Ok(Some(Point { ln_density: ln_children + ln_priors + ln_jacobian, ..point }))
     }
-}
-
-fn varies((mean, variance): (f64, f64)) -> bool {
-    OutputMoments { mean, variance }.varies()
 }

@@ -3,10 +3,10 @@
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 
-use super::pair::{Pair, Source};
+use super::source::{Source, weight_error};
 use crate::math::draw::Logistic;
 use crate::math::slices::{centered_dot, mean_and_variance};
-use crate::net::NetState;
+use crate::net::{NetState, Unit};
 
 /// The probability of a factor that is not aimed. It is the way back from a shear that has dropped edges.
 const UNAIMED: f64 = 0.25;
@@ -27,15 +27,18 @@ pub(super) struct Factor {
 
 impl Factor {
     /// `noise` is the target's state less its input.
-    pub fn new(net: &NetState, pair: Pair, source: &Source, noise: &[f64], goal: Goal) -> Self {
-        let target_sd = mean_and_variance(net.states_of(pair.target)).1.sqrt();
+    pub fn new(net: &NetState, target: Unit, source: &Source, noise: &[f64], goal: Goal) -> Self {
+        let target_sd = mean_and_variance(net.states_of(target)).1.sqrt();
         let aimed = match goal {
             Goal::FewerEdges => {
-                let cancelling = |(child, weight): (crate::net::Unit, f64)| {
-                    let center = net.layer(child.layer)[child.index].weight(pair.source.index)? / weight;
-                    Some(Logistic { center, scale: 0.5 * source.weight_error(net, child) / weight.abs() })
+                let cancelling = |(child, weight): (Unit, f64)| {
+                    let center = net.layer(child.layer)[child.index].weight(source.index)? / weight;
+                    Some(Logistic {
+                        center,
+                        scale: 0.5 * weight_error(net, child, source.variance) / weight.abs(),
+                    })
                 };
-                net.children(pair.target).filter_map(cancelling).collect()
+                net.children(target).filter_map(cancelling).collect()
             }
             Goal::Independence => {
                 let ((own_mean, own), (other_mean, other)) =
@@ -51,7 +54,10 @@ impl Factor {
 
     pub fn draw(&self, rng: &mut dyn Rng) -> f64 {
         let is_aimed = !rng.random_bool(UNAIMED);
-        self.aimed.choose(rng).filter(|_| is_aimed).unwrap_or(&self.broad).draw(rng)
+        match self.aimed.choose(rng) {
+            Some(aimed) if is_aimed => aimed.draw(rng),
+            _ => self.broad.draw(rng),
+        }
     }
 
     pub fn ln_density(&self, factor: f64) -> f64 {

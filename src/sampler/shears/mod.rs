@@ -3,6 +3,7 @@
 mod factor;
 mod pair;
 mod picker;
+mod source;
 
 use rand::{Rng, RngExt};
 

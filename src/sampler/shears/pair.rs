@@ -3,11 +3,12 @@
 use rand::{Rng, RngExt};
 
 use super::factor::{Factor, Goal};
+use super::source::{Source, weight_error};
 use crate::error::Result;
-use crate::math::slices::{add_scaled, centered_dot, mean_and_variance};
+use crate::math::slices::{centered_dot, mean_and_variance};
 use crate::math::{draw, gaussian};
-use crate::net::{Edit, NetState, Unit};
-use crate::sampler::OutputMoments;
+use crate::net::{Edit, Unit};
+use crate::sampler::noise::noise_of;
 
 /// A weight is dropped with half this probability when its squared z-score is `DROPPED_BELOW`, and never surely.
 const HIGHEST_DROP: f64 = 0.9;
@@ -20,32 +21,6 @@ const JITTER: f64 = 1.5;
 pub(super) struct Pair {
     pub source: Unit,
     pub target: Unit,
-}
-
-/// What a shear reads of its source, and leaves as it is.
-pub(super) struct Source {
-    /// Of its outputs.
-    mean: f64,
-    pub variance: f64,
-    /// That of their regression on its states.
-    pub slope: f64,
-    /// Its states less its inputs.
-    pub noise: Vec<f64>,
-}
-
-impl Source {
-    fn of(net: &NetState, unit: Unit) -> Result<Option<Self>> {
-        let (states, outputs) = (net.states_of(unit), net.outputs_of(unit));
-        let ((mean, variance), (center, spread)) = (mean_and_variance(outputs), mean_and_variance(states));
-        let slope = centered_dot(outputs, mean, states, center) / (spread * states.len() as f64);
-        let noise = noise_of(net, unit)?;
-        Ok(OutputMoments { mean, variance }.varies().then_some(Self { mean, variance, slope, noise }))
-    }
-
-    /// The standard error of its weight on this child.
-    pub fn weight_error(&self, net: &NetState, child: Unit) -> f64 {
-        weight_error(net, child, self.variance)
-    }
 }
 
 /// The move of one weight by `shift`, in which the edge may come or go. An absent edge has the weight 0.
@@ -69,9 +44,12 @@ impl Pair {
             .map(|child| child.0)
             .chain([self.target])
             .all(|unit| edit.frozen_in(unit).is_empty());
-        let Some(source) = Source::of(edit, self.source)?.filter(|_| is_free) else { return Ok(None) };
-        let old_noise = noise_of(edit, self.target)?;
-        let forth = Factor::new(edit, self, &source, &old_noise, goals[0]);
+        if !is_free {
+            return Ok(None);
+        }
+        let Some(source) = Source::of(edit, self.source) else { return Ok(None) };
+        let old_noise = noise_of(edit, self.target);
+        let forth = Factor::new(edit, self.target, &source, &old_noise, goals[0]);
         let factor = forth.draw(rng);
         let mut states = edit.states_of(self.target).to_vec();
         states
@@ -112,7 +90,7 @@ impl Pair {
         }
         edit.set_states(self.target, &states)?;
 
-        let new_noise = noise_of(edit, self.target)?;
+        let new_noise = noise_of(edit, self.target);
         let stretch =
             centered_dot(&old_noise, 0.0, &old_noise, 0.0) / centered_dot(&new_noise, 0.0, &new_noise, 0.0);
         if !stretch.is_normal() {
@@ -123,21 +101,9 @@ impl Pair {
             ln_weight(own.new, own.old, -own.shift, weight_error(edit, own.child, own.variance))
         };
         let ln_back = moved.iter().map(back).sum::<f64>()
-            + Factor::new(edit, self, &source, &new_noise, goals[1]).ln_density(-factor);
+            + Factor::new(edit, self.target, &source, &new_noise, goals[1]).ln_density(-factor);
         Ok(Some(ln_ratio + ln_back + stretch.ln()))
     }
-}
-
-fn noise_of(net: &NetState, unit: Unit) -> Result<Vec<f64>> {
-    let mut noise = net.states_of(unit).to_vec();
-    add_scaled(&mut noise, -1.0, &net.unit_inputs(unit)?);
-    Ok(noise)
-}
-
-/// Of a weight into `child`, from a parent whose output has this variance.
-fn weight_error(net: &NetState, child: Unit, variance: f64) -> f64 {
-    let precision = net.power_in(child.layer) * net.layer(child.layer)[child.index].precision;
-    (net.rows() as f64 * precision * variance + 1e-12).sqrt().recip()
 }
 
 fn drop_probability(weight: f64, error: f64) -> f64 {

@@ -39,7 +39,7 @@ impl Picker {
 }
 
 pub(super) fn is_linear(net: &NetState, unit: Unit) -> bool {
-    net.unit_activation(unit).is_ok_and(|activation| activation.is_identity())
+    net.activation_of(unit).is_identity()
 }
 
 pub(super) fn linear_units(net: &NetState, layer: usize) -> impl Iterator<Item = Unit> + '_ {

@@ -23,8 +23,8 @@ pub(super) struct Draft {
 impl Draft {
     /// A copy of the net, which may grow to `widest` units in a layer.
     pub fn of(net: &NetState, widest: usize) -> Self {
-        let layers = net.occupied().iter().map(|layer| layer.units.clone()).collect();
-        let hidden = net.occupied()[1..].iter().map(|layer| layer.states.clone());
+        let layers = (0..=net.depth()).map(|layer| net.layer(layer).to_vec()).collect();
+        let hidden = (1..=net.depth()).map(|layer| net.states(layer).iter().copied().collect());
         Self { layers, states: [Vec::new()].into_iter().chain(hidden).collect(), ready: Vec::new(), widest }
     }
 
@@ -74,7 +74,7 @@ impl Draft {
     /// Gives a visible unit's missing cell another state.
     pub fn fill(&mut self, net: &NetState, unit: usize, row: usize, state: f64) {
         if self.states[0].is_empty() {
-            self.states[0].clone_from(&net.layers[0].states);
+            self.states[0].extend(net.states(0).iter());
         }
         self.states[0][unit * net.rows() + row] = state;
     }
@@ -92,7 +92,7 @@ impl Draft {
         let mut edges = vec![UnitParameters::default(); children.len()];
         let room = self.room(net, layer, children.len()).min(narrower);
         let Some(parents) = connect(&mut edges, values, room, rng) else { return };
-        let choice = net.linear_choice(layer + 1).filter(|_| parents.are_factors).unwrap_or(0);
+        let choice = if parents.are_factors { net.linear_choice(layer + 1).unwrap_or(0) } else { 0 };
         let first = self.width(layer + 1);
         for states in states_along(values, parents.directions.as_ref()).chunks(net.rows()) {
             self.push(

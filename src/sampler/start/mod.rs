@@ -107,8 +107,8 @@ impl Sampler for WideStart {
         {
             self.checks_left -= 1;
             if let Some(remedy) = remedy(net) {
-                let settled = Sum::units(&self.sums(net), net.data());
-                remedy.apply(net, self.widest, &settled, rng)?;
+                let summed = Sum::units(&self.sums(net), net.data());
+                remedy.apply(net, self.widest, &summed, rng)?;
             }
         }
         Ok(Report::default())

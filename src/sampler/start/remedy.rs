@@ -36,20 +36,14 @@ impl Remedy {
 
     pub fn mixture(net: &NetState) -> Option<Self> {
         let has_two_layers = net.limits().depth > 1 && net.structure_prior().allows_parents(1);
-        Switches::of(net).filter(|_| has_two_layers).map(Self::Mixture)
+        if has_two_layers { Switches::of(net).map(Self::Mixture) } else { None }
     }
 
-    /// Replaces the parents of each set of visible units that misfits, but for the `settled` ones.
-    pub fn apply(
-        self,
-        net: &mut NetState,
-        widest: usize,
-        settled: &[usize],
-        rng: &mut dyn Rng,
-    ) -> Result<()> {
+    /// Replaces the parents of each set of visible units that misfits, but for the `exempt` ones.
+    pub fn apply(self, net: &mut NetState, widest: usize, exempt: &[usize], rng: &mut dyn Rng) -> Result<()> {
         let mut room = widest.min(net.limits().width).min(MOST_STATES / net.rows());
         let most = if let Self::Bends(_) = self { room.min(CLUSTERS_FOR_BENDS) } else { room };
-        for misfit in Misfit::all(net, most, settled, rng)? {
+        for misfit in Misfit::all(net, most, exempt, rng)? {
             let wanted = if let Self::Bends(_) = self {
                 BENDS_PER_UNIT * misfit.units.len()
             } else {

@@ -14,15 +14,18 @@ use crate::math::draw;
 use crate::math::slices::{mean, standardise};
 use crate::net::{NetState, UnitParameters};
 
+/// Sums are sought in at most this many evenly spaced rows.
 const MOST_ROWS: usize = 2_048;
 /// The search needs this many rows for each column, and a sum this many complete rows for each of its parts.
 const ROWS_PER_COLUMN: usize = 10;
 /// A column is tried as a part if its partial correlation with the total is this large.
 const LEAST_PARTIAL_CORRELATION: f64 = 0.2;
+/// Added to the correlations' diagonal. An exact sum makes them singular, which the search must survive and the test must not blur.
 const SEARCH_RIDGE: f64 = 1e-3;
 const EXACT_RIDGE: f64 = 1e-10;
 /// In the total's standard deviations.
 const TOLERANCE: f64 = 1e-6;
+/// The standard deviation of the noise that sets a step unit's first states apart from its part's.
 const STEP_NOISE: f64 = 0.3;
 
 /// Of columns.

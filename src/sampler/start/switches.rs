@@ -15,6 +15,7 @@ const TOP_SD: f64 = 1.6;
 const GENTLE_RISE: f64 = 5.0;
 const STEP_RISE: f64 = 10.0;
 const STEEP_RISE: f64 = 80.0;
+/// Of a switch's noise, which must be small beside those rises.
 const SWITCH_PRECISION: f64 = 4.0;
 
 /// The choices of activation that a mixture is built from.
@@ -38,7 +39,8 @@ impl Switches {
         if path.joints.is_empty() {
             return;
         }
-        let (rows, sigmoid) = (net.rows(), net.model.activations().of(2, self.sigmoid));
+        let Ok(sigmoid) = net.chosen_activation(2, self.sigmoid) else { return };
+        let rows = net.rows();
         let state_at =
             |rank: f64| TOP_SD * gaussian::quantile(rank.clamp(0.25, rows as f64 - 0.25) / rows as f64);
         let output_at = |rank: usize| sigmoid.output(state_at(rank as f64));

@@ -9,7 +9,7 @@ use crate::math::parallel::Stream;
 use crate::math::relax::Relaxation;
 use crate::math::truncated::Interval;
 
-/// A plain normal draw is tried where the mean is this many standard deviations inside both ends.
+/// A plain normal step is tried where the mean is this many standard deviations inside both ends. With less room, too many leave the cell.
 const ROOM: f64 = 0.5;
 /// Up to this many lanes are drawn faster one by one.
 const FEW_LANES: u32 = 1;
@@ -65,7 +65,7 @@ impl Cells {
         self.lower[lane] == f64::NEG_INFINITY && self.upper[lane] == f64::INFINITY
     }
 
-    /// A reversible step on states that meet their cells. Without relaxation it draws every state afresh, but
+    /// A step that leaves the states' conditional invariant, if they meet their cells. Without relaxation it draws every state afresh, but
     /// for a category's winner: that is drawn last, and the losers given its old state.
     pub fn step(&self, normals: Normals<'_>, states: &mut [Lanes], relaxation: Relaxation, rng: &mut Stream) {
         if let [state] = states {
@@ -100,7 +100,7 @@ impl Cells {
         self.set_winners(&winner.state, states);
     }
 
-    /// The standard deviation is `sd` times `inflation`.
+    /// A reversible step on one unit, between `self`'s ends. The standard deviation is `sd` times `inflation`.
     fn step_unit(
         &self,
         mean: &Lanes,

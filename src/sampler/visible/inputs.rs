@@ -9,6 +9,7 @@ use crate::math::parallel::{self, Stream};
 use crate::math::{draw, slices};
 use crate::net::{Effects, NetState, Parts, Unit};
 use crate::sampler::Report;
+use crate::sampler::noise::write_noise;
 
 /// Missing levels in one job.
 const JOB_GAPS: usize = 8 * LANES;
@@ -23,11 +24,7 @@ pub(super) fn update(net: &mut NetState, rng: &mut dyn Rng) -> Report {
     let mut residuals = vec![0.0; rows * net.width(0)];
     let cost = residuals.len() * 4 * data.schema().inputs().len();
     parallel::each(residuals.chunks_mut(rows).enumerate(), cost, |(index, residuals)| {
-        net.inputs_of(Unit::new(0, index), 0, residuals);
-        residuals
-            .iter_mut()
-            .zip(net.states_of(Unit::new(0, index)))
-            .for_each(|(gap, state)| *gap = state - *gap);
+        write_noise(net, Unit::new(0, index), 0, residuals)
     });
 
     let (learns_scales, seed) = (!net.frozen().contains(Parts::HYPERPARAMETERS), rng.next_u64());
@@ -45,7 +42,9 @@ pub(super) fn update(net: &mut NetState, rng: &mut dyn Rng) -> Report {
     );
 
     let mut report = Report::gibbs(precisions.len() * data.schema().terms());
-    for &column in data.schema().inputs().iter().filter(|_| !is_free.contains(&false)) {
+    // A change of level shifts every visible unit's stored state, so one frozen unit holds all levels.
+    let movable = if is_free.contains(&false) { &[] } else { data.schema().inputs() };
+    for &column in movable {
         let gaps: Vec<usize> = (0..rows).filter(|&row| data.lacks_level(row, column)).collect();
         let (seed, view) = (
             rng.next_u64(),

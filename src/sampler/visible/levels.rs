@@ -5,6 +5,7 @@ use rand::RngExt;
 use crate::data::{Coding, Schema};
 use crate::math::lanes::{LANES, Lanes, Wide, with_simd};
 use crate::math::parallel::{Stream, refill};
+use crate::math::slices::quantile_index;
 
 /// Given every visible state with the factor's own effects included, and the other factors' levels.
 #[derive(Default)]
@@ -44,16 +45,19 @@ impl LevelConditional {
         });
         for &other in schema.inputs() {
             let Coding::Factor(factor) = &schema.columns()[other].coding else { continue };
-            for lane in (0..LANES).filter(|_| other == column || factor.parent == Some(column)) {
-                let terms = self.probabilities.iter_mut().map(|terms| &mut terms[lane]);
-                if other == column {
-                    terms
-                        .zip(factor.probabilities(|parent| level_in(parent, lane)))
-                        .for_each(|(term, prior)| *term *= prior);
-                } else {
+            if other == column {
+                for lane in 0..LANES {
+                    let priors = factor.probabilities(|parent| level_in(parent, lane));
+                    self.probabilities.iter_mut().zip(priors).for_each(|(terms, prior)| terms[lane] *= prior);
+                }
+            } else if factor.parent == Some(column) {
+                for lane in 0..LANES {
                     let given_each =
                         factor.probabilities[level_in(other, lane)..].iter().step_by(factor.levels.len());
-                    terms.zip(given_each).for_each(|(term, likelihood)| *term *= likelihood);
+                    self.probabilities
+                        .iter_mut()
+                        .zip(given_each)
+                        .for_each(|(terms, likelihood)| terms[lane] *= likelihood);
                 }
             }
         }
@@ -65,6 +69,6 @@ impl LevelConditional {
     }
 
     pub fn draw(&self, lane: usize, rng: &mut Stream) -> usize {
-        crate::math::slices::quantile_index(self.probabilities.iter().map(|terms| terms[lane]), rng.random())
+        quantile_index(self.probabilities.iter().map(|terms| terms[lane]), rng.random())
     }
 }

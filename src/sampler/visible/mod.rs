@@ -20,7 +20,7 @@ use crate::math::parallel::{self, Scratch, Stream, refill};
 use crate::math::relax::Relaxation;
 use crate::net::{NetState, Parts, gather};
 
-/// The correlation of a step with the present state.
+/// The correlation of a step with the present state. Nearer −1 it follows the parameters faster, and renews the noise more slowly.
 const RELAXATION: f64 = -0.8;
 /// A cell is narrow below this many standard deviations of its noise, and is then updated with this probability.
 const NARROW_WIDTH: f64 = 0.5;
@@ -28,7 +28,9 @@ const NARROW_PROBABILITY: f64 = 1.0 / 16.0;
 /// Each job copies all hidden outputs, so there are few unless the columns are many.
 const FEWEST_JOBS: usize = 4;
 const MOST_JOB_COLUMNS: usize = 64;
+/// Blocks of rows whose hidden outputs are copied at once. More spread each column's set-up thinner, and take more cache.
 const PANEL_BLOCKS: usize = 16;
+/// The table of remembered cells has 2 to this power entries. A larger one misses less, but is cleared for every column of a panel.
 const REMEMBERED_BITS: u32 = 7;
 
 thread_local!(static BUFFERS: Cell<Buffers> = Cell::default());
@@ -84,7 +86,8 @@ impl Sampler for VisibleStates {
     }
 }
 
-/// It depends only on what this kernel never moves, so skipping is exact.
+/// The column, if this step updates it, and whether its interior cells are due too. That depends only on what this
+/// kernel never moves, so skipping is exact.
 fn due(net: &NetState, column: usize, narrow_too: bool) -> Option<(usize, bool)> {
     let mut units = net.data().schema().units_of(column);
     let (first, has_atoms) = (units.clone().next()?, !net.data().columns()[column].atoms().is_empty());
@@ -135,7 +138,7 @@ impl Buffers {
         }
     }
 
-    /// Interior cells are held where they are, unless they are due too.
+    /// Interior cells get NaN ends, which hold them where they are, unless they are due too.
     fn find_cells(&mut self, net: &NetState, index: usize, interior_too: bool, panel: Range<usize>) {
         let (data, column) = (net.data(), &net.data().columns()[index]);
         let missing = (f64::NAN.to_bits(), Cells::ends(Constraint::Missing));
