@@ -83,6 +83,10 @@ impl Coding {
                 let [low, high] = [0, cuts.len()].map(|level| between_cuts(cuts, level).plain_state(0));
                 Constraint::Point(low + (high - low) * (value - lowest) / (highest - lowest))
             }
+            // A lone unit wins whatever its state. Kernels know a `Winner` by its column having several.
+            Self::Unordered { levels } if levels.len() == 1 => {
+                Constraint::Between(f64::NEG_INFINITY, f64::INFINITY)
+            }
             Self::Unordered { levels } => Constraint::Winner(nearest(levels, value)),
             Self::Factor(_) | Self::Covariate { .. } => Constraint::Missing,
         }
@@ -116,4 +120,15 @@ fn between_cuts(cuts: &[f64], level: usize) -> Constraint {
 pub(crate) fn nearest(levels: &[f64], value: f64) -> usize {
     let above = levels.partition_point(|&level| level < value).min(levels.len() - 1);
     if above > 0 && value - levels[above - 1] < levels[above] - value { above - 1 } else { above }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_category_of_one_level_leaves_its_state_free() {
+        let constraint = Coding::Unordered { levels: vec![3.0] }.constraint(3.0);
+        assert_eq!(constraint, Constraint::Between(f64::NEG_INFINITY, f64::INFINITY));
+    }
 }
