@@ -28,8 +28,8 @@ impl Query<'_> {
     /// conventions of [`CellDistribution::ln_density`](crate::data::CellDistribution::ln_density).
     /// It is conditional on any input columns. Its negative is an anomaly score.
     ///
-    /// Particles are annealed from the prior to the row's posterior. The density itself is
-    /// estimated without bias, so its logarithm errs low.
+    /// Particles are annealed from the prior to the row's posterior. The density itself is estimated
+    /// without bias. Its logarithm would then be low by about half the squared error, so that is added.
     ///
     /// # Errors
     /// As for [`impute`](Self::impute).
@@ -131,10 +131,8 @@ impl Density {
         let (count, seen) = (runs.len() as f64, runs.len().min(self.used) as f64);
         let within = mean(&variances);
         let between = (mean_and_variance(&means).1 * count / (count - 1.0).max(1.0) - within).max(0.0);
-        Estimate {
-            value,
-            error: (within / count + between * (seen.recip() - (self.draws as f64).recip())).sqrt(),
-        }
+        let variance = within / count + between * (seen.recip() - (self.draws as f64).recip());
+        Estimate { value: value + 0.5 * variance, error: variance.sqrt() }
     }
 }
 
@@ -160,6 +158,6 @@ impl Question for Density {
     }
 
     fn relative_error(&self, row: &Row, runs: &Self::Tally) -> f64 {
-        self.pool(runs).error / (0.5 * row.observed().count().max(1) as f64).sqrt().min(WIDEST_SPREAD)
+        self.pool(runs).error / (row.observed().count().max(1) as f64).sqrt().min(WIDEST_SPREAD)
     }
 }

@@ -85,7 +85,7 @@ impl<'a> Query<'a> {
     }
 
     /// The Monte Carlo error at which a row is done, as a share of its answer's natural spread: a cell's predictive
-    /// standard deviation, or for the log density of n cells √(n/2), up to 5. The default is 0.1. With 0, every row gets the most effort.
+    /// standard deviation, or for the log density of n cells √n, up to 5. The default is 0.1. With 0, every row gets the most effort.
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance, ..self }
     }
