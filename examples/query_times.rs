@@ -80,7 +80,10 @@ fn main() -> Result<()> {
     let Arguments { query, data, model, rows, sweeps } = Arguments::parse();
     let ((data, truth), rng) = (read(&data, rows)?, &mut StdRng::seed_from_u64(1));
     if !model.exists() {
-        posterior::save(&model, &Fit::new().sweeps(sweeps).run(&data, &mut StdRng::seed_from_u64(2))?.posterior()?)?;
+        posterior::save(
+            &model,
+            &Fit::new().sweeps(sweeps).run(&data, &mut StdRng::seed_from_u64(2))?.posterior()?,
+        )?;
     }
     let (posterior, (rows, columns)) = (posterior::load::<Activation>(&model)?, truth.shape());
     let asked = truth.map_with_location(|_, column, cell| match query {

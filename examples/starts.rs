@@ -12,7 +12,7 @@ use cibp::sampler::*;
 use clap::Parser;
 
 const HELD_OUT: usize = 30;
-const DRAWS: u32 = 100;
+const DRAWS: u32 = 50;
 /// A unit is strong if it explains this share of the variance of two or more children.
 const STRONG_SHARE: f64 = 0.1;
 

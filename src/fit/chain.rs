@@ -19,7 +19,7 @@ use crate::unit::UnitActivation;
 /// The most entries in a chain's trace, and the fewest sweeps between them: each costs a pass over the rows.
 const TRACE_ENTRIES: usize = 400;
 const TRACE_GAP: u64 = 4;
-/// The sweeps between readouts of the missing cells. Closer ones cost more than they add.
+/// The sweeps between readouts of the missing cells, once there are enough for an answer. Closer ones cost more than they add.
 const READOUT_GAP: u64 = 4;
 
 #[derive(Debug, Clone)]
@@ -127,7 +127,9 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
         if entries.takes_latest {
             self.trace.record(self.net.trace_values());
         }
-        if self.exact_sweeps.is_multiple_of(READOUT_GAP) {
+        if self.exact_sweeps.is_multiple_of(READOUT_GAP)
+            || chains * self.fills.readouts() < TrainingFills::FEWEST_READOUTS
+        {
             let is_second_half = 2.0 * self.progress(fit.budget, clock()) > 1.0 + fit.warm_up_share;
             self.fills.read(&self.net, self.rng.clone().fork(), chains, is_second_half);
         }

@@ -16,6 +16,8 @@ const SECONDS_PER_ROW: f64 = 2.5e-6;
 const SWEEPS_PER_ASPECT: f64 = 20.0;
 const FEWEST_SWEEPS: f64 = 16.0;
 const MOST_SWEEPS: f64 = 64.0;
+/// Threads speed up one chain by less than their number, so each gets its own if that can make this many sweeps.
+const SWEEPS_FOR_A_THREAD: f64 = 50.0;
 const MOST_CHAINS: usize = 32;
 const CHAINS_FOR_SWEEPS: usize = 4;
 /// All chains together hold about this many visible states at most: 512 MiB.
@@ -35,7 +37,11 @@ pub(super) fn chains(budget: Budget, data: &Dataset) -> usize {
     let for_time = |sweeps: f64| {
         let (chains, threads) =
             (((sweeps / sweeps_per_chain).sqrt().round() as usize).min(MOST_CHAINS), parallel::threads());
-        if chains > threads { chains - chains % threads } else { chains }
+        if chains > threads {
+            chains - chains % threads
+        } else {
+            chains.max(threads.min((sweeps / SWEEPS_FOR_A_THREAD) as usize))
+        }
     };
     let wanted = affordable_sweeps(budget, data).map_or(CHAINS_FOR_SWEEPS, for_time);
     wanted.min(MOST_CELLS / (data.rows() * data.schema().visible_units())).max(1)

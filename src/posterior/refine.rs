@@ -25,6 +25,8 @@ impl Query<'_> {
         let errors = incomplete_rows(&given).into_iter().map(|row| (row, imputation.relative_error(row)));
         let mut rough: Vec<(usize, f64)> = errors.filter(|&(_, error)| error > self.tolerance).collect();
         rough.sort_by(|a, b| b.1.total_cmp(&a.1));
+        // A hurried answer is biased, and would spoil one that is only rough.
+        rough.truncate(Pace::new(self, rough.len(), 0)?.affordable_rows());
         let has_time = |_: &&(usize, f64)| self.time_limit.is_none_or(|limit| began.elapsed() < limit);
         let censoring = imputation.censoring.clone();
         let rows =

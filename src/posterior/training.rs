@@ -18,8 +18,6 @@ const PAIRS: usize = 256;
 /// With many gaps they keep fewer, so as to hold this many in all (128 MiB), but never fewer than so many.
 const MOST_PAIRS: usize = 1 << 24;
 const FEWEST_PAIRS: usize = 24;
-/// Fewer make a noisier mean than a query's.
-const FEWEST_READOUTS: usize = 64;
 
 /// One chain's running sums. They are kept apart for the two halves of its draws, so that even one chain has an error.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -33,6 +31,9 @@ pub(crate) struct TrainingFills {
 }
 
 impl TrainingFills {
+    /// Of all chains together. Fewer make a noisier mean than a query's.
+    pub const FEWEST_READOUTS: usize = 64;
+
     pub fn readouts(&self) -> usize {
         self.counts[0].saturating_add(self.counts[1])
     }
@@ -101,7 +102,7 @@ impl TrainingFills {
         check_coverage(coverage)?;
         let readouts: usize = chains.iter().map(|chain| chain.readouts()).sum();
         check::that(
-            readouts >= FEWEST_READOUTS,
+            readouts >= Self::FEWEST_READOUTS,
             "the number of readouts of the chains",
             readouts as f64,
             "at least 64",

@@ -92,6 +92,12 @@ impl<'a> Pace<'a> {
         seconds * self.work / self.seconds
     }
 
+    /// The rows that the time allows, if none is to get shorter or fewer runs than usual.
+    pub fn affordable_rows(&self) -> usize {
+        (self.affordable(self.seconds_for(self.total.max(1))) / (WANTED_RUNS * self.query.passes) as f64)
+            as usize
+    }
+
     /// The effort with which each of the next `rows` can have `runs` runs, or less if time is short.
     pub fn effort(&self, rows: usize, runs: usize, (fewest, usual): (usize, usize)) -> Effort {
         let (for_each, passes) =

@@ -39,5 +39,5 @@ pub fn answer(Job { model, out, outline, .. }: Job<'_>, input: Option<&Input>) -
     };
     // The files hold everything, so a closed pipe is no failure.
     let _ = writeln!(std::io::stdout(), "{outline}\n{verdict}");
-    Ok(format!("found {} causes", outline.causes.len()))
+    Ok(format!("causes found: {}", outline.causes.len()))
 }
