@@ -10,6 +10,8 @@ use crate::math::slices::mean_and_variance;
 
 /// The edge is this many standard deviations of noise past the farthest input. A nearer one would alter ordinary rows.
 const MARGIN: f64 = 2.0;
+/// It is at least this many from the mean, for a column that is mostly noise.
+const LEAST_REACH: f64 = 4.5;
 /// Fewer exemplars show neither the edge nor the direction.
 const FEWEST_EXEMPLARS: usize = 64;
 /// Each slide brings one cell back, and costs a pass over all exemplars and visible units.
@@ -82,8 +84,11 @@ impl Extrapolation<'_> {
             let unit = self.model.schema.units_of(column).start;
             let (extent, noise_sd) = (self.extents[unit], self.noise_sd(unit));
             let offset = self.model.known_effects(row, unit) + offsets.get(unit).unwrap_or(&0.0);
-            let above = lower - offset - extent.greatest - MARGIN * noise_sd;
-            let below = upper - offset - extent.least + MARGIN * noise_sd;
+            let above = lower
+                - offset
+                - (extent.greatest + MARGIN * noise_sd).max(extent.mean + LEAST_REACH * noise_sd);
+            let below =
+                upper - offset - (extent.least - MARGIN * noise_sd).min(extent.mean - LEAST_REACH * noise_sd);
             let distance = above.max(0.0) + below.min(0.0);
             let size = distance * distance / (extent.variance + noise_sd * noise_sd);
             (size > 0.0 && extent.variance > 0.0).then_some(Excess { unit, distance, size })

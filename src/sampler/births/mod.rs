@@ -99,7 +99,11 @@ impl Births {
 
 impl Sampler for Births {
     fn describe(&self) -> String {
-        if self.from_prior { "Births::from_prior" } else { "Births" }.into()
+        if self.from_prior {
+            "Births::from_prior".into()
+        } else {
+            format!("Births({} edges)", self.affordable_edges)
+        }
     }
 
     fn step(&mut self, net: &mut NetState, rng: &mut dyn Rng) -> Result<Report> {

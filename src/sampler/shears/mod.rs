@@ -178,7 +178,8 @@ impl Sampler for Shears {
     }
 
     fn describe(&self) -> String {
-        self.only.map_or_else(|| "Shears".into(), |kind| format!("Shears, only {kind:?}"))
+        let only = self.only.map(|kind| format!(", only {kind:?}")).unwrap_or_default();
+        format!("Shears({} edges{only})", self.picker.affordable_edges)
     }
 
     fn moves(&self) -> Parts {

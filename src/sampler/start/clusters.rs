@@ -63,8 +63,8 @@ pub(super) struct Clusters {
 }
 
 impl Misfit {
-    /// Tries up to `most` clusters on each set of dependent units, leaving out the `settled` ones.
-    pub fn all(net: &NetState, most: usize, settled: &[usize], rng: &mut dyn Rng) -> Result<Vec<Self>> {
+    /// Tries up to `most` clusters on each set of dependent units, leaving out the `summed` ones.
+    pub fn all(net: &NetState, most: usize, summed: &[usize], rng: &mut dyn Rng) -> Result<Vec<Self>> {
         let rows = net.rows();
         if most < SIZES[0] || rows < 2 * SIZES[0] * ROWS_PER_CLUSTER {
             return Ok(Vec::new());
@@ -75,7 +75,7 @@ impl Misfit {
         }
         let mut sets =
             dependent_sets(MatRef::from_column_major_slice(&net.layers[0].states, rows, net.width(0)), rng);
-        sets.iter_mut().for_each(|units| units.retain(|unit| !settled.contains(unit)));
+        sets.iter_mut().for_each(|units| units.retain(|unit| !summed.contains(unit)));
         sets.retain(|units| (2..=MOST_UNITS.min(sampled.len() / ROWS_PER_UNIT)).contains(&units.len()));
         if sets.is_empty() {
             return Ok(Vec::new());

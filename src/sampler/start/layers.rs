@@ -23,8 +23,8 @@ const GROUPS_PER_COLUMN: f64 = 0.4;
 const PARENT_GROUPS: usize = 6;
 /// A component is joined to the columns whose loadings are this many standard errors from 0.
 const LOADING_ERRORS: f64 = 4.0;
-/// The deviation of a new unit's states: enough to reach the bends of the built-in activations.
-const STATE_DEVIATION: f64 = 1.5;
+/// The standard deviation of a new unit's states: enough to reach the bends of the built-in activations.
+const STATE_SD: f64 = 1.5;
 
 /// A new layer.
 pub(super) struct Parents {
@@ -95,7 +95,7 @@ pub(super) fn states_along(below: MatRef<'_, f64>, directions: MatRef<'_, f64>) 
         let (mean, variance) = mean_and_variance(scores);
         // A rectifier should pass the longer tail.
         let skew: f64 = scores.iter().map(|score| (score - mean).powi(3)).sum();
-        let scale = (STATE_DEVIATION / variance.sqrt().max(1e-12)).copysign(skew);
+        let scale = (STATE_SD / variance.sqrt().max(1e-12)).copysign(skew);
         states.extend(scores.iter().map(|score| scale * (score - mean)));
     }
     states
