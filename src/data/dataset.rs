@@ -7,8 +7,8 @@ use nalgebra::DMatrix;
 
 use super::column::label_codes;
 use super::identities::linearise_identities;
-use super::infer::{ManyLevels, infer_column};
-use super::nesting::link_factors;
+use super::infer::{CategoryCoding, infer_column};
+use super::nesting::{link_factors, nested_categories};
 use super::{
     CensoredCell, Censoring, Coding, Column, ColumnSpec, Constraint, DataError, Rows, Schema, Table, Values,
 };
@@ -130,24 +130,27 @@ impl Dataset {
 
     fn from_headings(headings: Vec<Heading>, values: DMatrix<f64>) -> Result<Self, DataError> {
         check_not_empty(&values)?;
-        let infer = |index: usize, many_levels: ManyLevels| {
+        let infer = |index: usize, category_coding: CategoryCoding| {
             let Heading { name, labels, spec } = &headings[index];
             infer_column(
                 name.clone(),
                 values.column(index).as_slice(),
                 labels.clone(),
                 spec.as_ref(),
-                many_levels,
+                category_coding,
             )
         };
         let mut columns = parallel::try_map(0..headings.len(), 40 * values.len(), |index| {
-            infer(index, ManyLevels::AsFactor)
+            infer(index, CategoryCoding::ByLevels)
         })?;
+        for index in nested_categories(&columns, &values) {
+            columns[index] = infer(index, CategoryCoding::AsFactor)?;
+        }
         // A net needs a visible unit.
         if columns.iter().all(|column| column.coding.units() == 0)
             && let Some(last) = columns.iter().rposition(|column| !column.kind.is_input())
         {
-            columns[last] = infer(last, ManyLevels::AsUnits)?;
+            columns[last] = infer(last, CategoryCoding::AsUnits)?;
         }
         link_factors(&mut columns, &values);
         linearise_identities(&mut columns, &values);

@@ -17,9 +17,11 @@ const MOST_INFERRED_LEVELS: usize = 10;
 /// this a category is a factor, whose effects are linear in the other columns' states.
 const MOST_LEVELS_AS_UNITS: usize = 12;
 
-/// What becomes of a category with more than [`MOST_LEVELS_AS_UNITS`].
+/// What becomes of a category whose levels are not declared.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum ManyLevels {
+pub(super) enum CategoryCoding {
+    /// A factor if it has more than [`MOST_LEVELS_AS_UNITS`].
+    ByLevels,
     AsFactor,
     AsUnits,
 }
@@ -30,7 +32,7 @@ pub(super) fn infer_column(
     cells: &[f64],
     labels: Vec<String>,
     spec: Option<&ColumnSpec>,
-    many_levels: ManyLevels,
+    category_coding: CategoryCoding,
 ) -> Result<Column, DataError> {
     cells.iter().enumerate().try_for_each(|(row, &value)| check_magnitude(&name, row, value))?;
     let mut sorted: Vec<f64> =
@@ -41,7 +43,7 @@ pub(super) fn infer_column(
     let sample = Sample { name: &name, sorted };
     let chosen = spec.cloned().map_or_else(|| sample.infer_spec(labels.len()), Ok)?;
     let coding = match chosen.kind {
-        kind if kind.has_levels() => sample.discrete(&chosen, many_levels)?,
+        kind if kind.has_levels() => sample.discrete(&chosen, category_coding)?,
         _ if !labels.is_empty() => {
             return Err(DataError::WrongType { column: name, expected: "numbers, to be of that kind" });
         }
@@ -91,13 +93,13 @@ impl Sample<'_> {
         Ok(ColumnSpec { step, ..ColumnSpec::new(kind) })
     }
 
-    fn discrete(&self, spec: &ColumnSpec, many_levels: ManyLevels) -> Result<Coding, DataError> {
+    fn discrete(&self, spec: &ColumnSpec, category_coding: CategoryCoding) -> Result<Coding, DataError> {
         let mut levels = spec.levels.clone().map_or_else(|| self.distinct(), Ok)?;
         levels.sort_unstable_by(f64::total_cmp);
         let count = levels.len();
         Rules(self.name).levels(spec.kind, &levels)?;
-        let is_factor =
-            many_levels == ManyLevels::AsFactor && spec.levels.is_none() && count > MOST_LEVELS_AS_UNITS;
+        let has_many = category_coding == CategoryCoding::ByLevels && count > MOST_LEVELS_AS_UNITS;
+        let is_factor = spec.levels.is_none() && (has_many || category_coding == CategoryCoding::AsFactor);
         match spec.kind {
             ColumnKind::Categorical if !is_factor => return Ok(Coding::Unordered { levels }),
             ColumnKind::Categorical | ColumnKind::CategoricalInput => {

@@ -1,4 +1,6 @@
-//! Gives each factor the earlier one that best predicts it, if any does, as a region predicts its cities.
+//! Categories that predict one another, as a region does its cities. Each factor is given the earlier one that predicts it best, if any does.
+
+use std::collections::BTreeSet;
 
 use nalgebra::DMatrix;
 
@@ -10,6 +12,37 @@ use crate::math::special::ln_rising;
 const LEAST_LN_BAYES_FACTOR: f64 = 3.0;
 /// A parent is among the nearest so many factors. With all of them, the cost would be quadratic in the columns.
 const MOST_CANDIDATES: usize = 16;
+
+/// One category is nested in another if its level, seen this often on average, leaves at most this share of the
+/// mistakes that guessing the other's commonest level makes. Fewer rows fit by chance.
+const ROWS_PER_LEVEL: f64 = 4.0;
+const MOST_MISTAKES: f64 = 0.02;
+
+/// The categories that are nested in another, or hold one. Noisy units keep such a rule only roughly, and linked factors keep it exactly.
+pub(super) fn nested_categories(columns: &[Column], values: &DMatrix<f64>) -> BTreeSet<usize> {
+    let categories: Vec<usize> =
+        (0..columns.len()).filter(|&index| columns[index].kind == ColumnKind::Categorical).collect();
+    let is_within = |inner: usize, outer: usize| {
+        let (counts, width) = (cross_table(columns, values, inner, outer), columns[outer].levels().len());
+        let (total, largest) =
+            (counts.iter().sum::<f64>(), |counts: &[f64]| counts.iter().copied().fold(0.0, f64::max));
+        let margin: Vec<f64> =
+            (0..width).map(|level| counts.iter().skip(level).step_by(width).sum()).collect();
+        let mistakes = total - counts.chunks(width).map(largest).sum::<f64>();
+        total >= ROWS_PER_LEVEL * columns[inner].levels().len() as f64
+            && mistakes < MOST_MISTAKES * (total - largest(&margin))
+    };
+    let pairs_up_to = |rank: usize| {
+        let pairs = categories[rank.saturating_sub(MOST_CANDIDATES)..rank]
+            .iter()
+            .map(|&earlier| [earlier, categories[rank]]);
+        pairs.filter(|&[a, b]| is_within(a, b) || is_within(b, a)).flatten().collect::<Vec<_>>()
+    };
+    parallel::map(0..categories.len(), 1_000 * categories.len() * values.nrows(), pairs_up_to)
+        .into_iter()
+        .flatten()
+        .collect()
+}
 
 pub(super) fn link_factors(columns: &mut [Column], values: &DMatrix<f64>) {
     let factors: Vec<usize> =

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::infer::{ManyLevels, infer_column};
+use super::infer::{CategoryCoding, infer_column};
 use super::rows::hide;
 use super::shape::mean_and_sd;
 use super::{CensoredCell, Censoring, Coding, Column, ColumnKind, ColumnSpec, DataError, Dataset, Schema};
@@ -63,7 +63,8 @@ fn with_linear_scale(
         if column.declared || column.kind == ColumnKind::Count { column.kind } else { ColumnKind::Real };
     let spec = ColumnSpec { step: column.step(), ..ColumnSpec::new(kind) };
     let spec = spec.scale(center, if spread > 0.0 { spread } else { 1.0 });
-    let mut linear = infer_column(column.name.clone(), &cells, Vec::new(), Some(&spec), ManyLevels::AsUnits)?;
+    let mut linear =
+        infer_column(column.name.clone(), &cells, Vec::new(), Some(&spec), CategoryCoding::AsUnits)?;
     if let (Coding::Measure(new), Coding::Measure(old)) = (&mut linear.coding, &column.coding) {
         new.grid = old.grid;
     }

@@ -77,3 +77,21 @@ fn a_numeric_input_is_conditioned_on_and_not_modelled() -> cibp::Result<()> {
     assert!(matches!(posterior.impute(&DMatrix::from_element(1, 2, NAN), &mut rng), Err(Error::Data(_))));
     Ok(())
 }
+
+/// With visible units, about 2% of these fantasies put a city in the wrong country.
+#[test]
+fn small_nested_categories_keep_their_rule() -> cibp::Result<()> {
+    let mut rng = StdRng::seed_from_u64(41);
+    let cities: Vec<u8> = (0..400).map(|_| rng.random_range(0..9)).collect();
+    let table = Table::new()
+        .labels("country", cities.iter().map(|city| format!("land {}", city / 3)))
+        .numbers("size", cities.iter().map(|&city| f64::from(city) + normal(&mut rng)))
+        .labels("city", cities.iter().map(|city| format!("city {city}")))
+        .labels("colour", cities.iter().map(|_| ["red", "green", "blue"][rng.random_range(0..3)]));
+    let data = Dataset::from_table(&table)?;
+    assert_eq!(data.schema().visible_units(), 4);
+    let drawn = fitted(&data, &mut rng)?.fantasies(2_000, &mut rng)?;
+    assert!(share(drawn.row_iter().map(|row| row[0] != (row[2] / 3.0).floor())) < 0.003);
+    assert!(sd(drawn.row_iter().map(|row| row[1] - row[2]).collect::<Vec<_>>()) < 1.2);
+    Ok(())
+}
