@@ -13,6 +13,9 @@ use crate::net::{NetState, Unit};
 /// Bent units for each visible one, and the most clusters with which their need is judged.
 const BENDS_PER_UNIT: usize = 2;
 const CLUSTERS_FOR_BENDS: usize = 16;
+/// Even a surface in three columns gains from this many, if each has so many rows to pay for it.
+const FEWEST_BENDS: usize = 24;
+const ROWS_PER_BEND: usize = 20;
 /// A posterior averages over the rows' clusters, so it gains from more of them than a single fit does.
 const CLUSTERS_PER_NEEDED: usize = 2;
 const FEWEST_ROWS_PER_CLUSTER: usize = 4;
@@ -45,7 +48,7 @@ impl Remedy {
         let most = if let Self::Bends(_) = self { room.min(CLUSTERS_FOR_BENDS) } else { room };
         for misfit in Misfit::all(net, most, exempt, rng)? {
             let wanted = if let Self::Bends(_) = self {
-                BENDS_PER_UNIT * misfit.units.len()
+                (BENDS_PER_UNIT * misfit.units.len()).max(FEWEST_BENDS.min(net.rows() / ROWS_PER_BEND))
             } else {
                 (CLUSTERS_PER_NEEDED * misfit.size).min(net.rows() / FEWEST_ROWS_PER_CLUSTER)
             };
