@@ -30,11 +30,12 @@ const PROMISING: f64 = 0.3;
 const FITS: usize = 3;
 /// Enough, in nats for each observed cell.
 const LEAST_GAIN: f64 = 0.03;
+/// Bent units predict a surface's far corners better than a mixture, so one must beat them by this many standard errors.
+const ERRORS_TO_REPLACE: f64 = 3.0;
 /// Nearest neighbours see what one covariance cannot. In nats for each unit, a questionnaire's styles of answering give up to
-/// half of the first, and are not worth its few causes. A set with a parent for each unit has none to lose, so the second
-/// does for half of its chains: those then predict the fine detail, and the others the smooth trend.
+/// half of this, and are not worth its few causes.
 const GROSS_DIVERGENCE: f64 = 0.15;
-const FINE_DIVERGENCE: f64 = 0.035;
+/// A finer mixture still gains a little, at a cost in proportion to its clusters.
 const ROWS_PER_FINE_CLUSTER: usize = 12;
 const MOST_FINE_CLUSTERS: usize = 64;
 /// Each state is drawn towards the middle of its cell by this share, or the noise within wide cells would hide the clusters.
@@ -95,12 +96,26 @@ impl Misfit {
             let missing = sample.gaps.iter().map(Vec::len).sum::<usize>() as f64 / sample.points.len() as f64;
             let enough = LEAST_GAIN * (1.0 - missing) * axes.chunk_by(|a, b| a.0 == b.0).count() as f64;
             let is_bent = parents(net, &units) >= units.len();
-            let size = size_that_gains(&sample, &fantasies, most, enough, rng).or_else(|| {
-                let gap = divergence(&sample, &fantasies);
-                let is_clear =
-                    if is_bent { gap > FINE_DIVERGENCE && rng.random() } else { gap > GROSS_DIVERGENCE };
-                is_clear.then_some((sampled.len() / ROWS_PER_FINE_CLUSTER).min(MOST_FINE_CLUSTERS))
-            })?;
+            let gain = Gain::of(
+                &sample,
+                &fantasies,
+                most,
+                enough,
+                if is_bent { ERRORS_TO_REPLACE } else { 1.0 },
+                rng,
+            );
+            let exceeds = |bar: f64| gain.is_some_and(|gain| gain.nats > bar);
+            let is_gross = || divergence(&sample, &fantasies) > GROSS_DIVERGENCE;
+            // A set with a parent for each unit has no few causes to lose. Half of its chains take a fine mixture on
+            // weaker evidence, and so predict the detail while the others predict the trend.
+            let is_fine = if is_bent {
+                rng.random() && (exceeds(PROMISING * enough) || is_gross())
+            } else {
+                !exceeds(enough) && is_gross()
+            };
+            let fine_size =
+                is_fine.then_some((sampled.len() / ROWS_PER_FINE_CLUSTER).min(MOST_FINE_CLUSTERS));
+            let size = gain.filter(|gain| gain.nats > enough).map(|gain| gain.size).max(fine_size)?;
             Some(Self { units, size, cloud, sample })
         };
         Ok(sets.into_iter().filter_map(misfit).collect())
@@ -152,49 +167,62 @@ fn cloud_of(net: &NetState, axes: &[(usize, usize)], rows: &[usize], states: DMa
     }
 }
 
-/// The best number of clusters, if a mixture predicts held-out real rows clearly better when it was fitted to real rows
-/// than when it was fitted to fantasies. Whatever the net already explains, and the shapes of single columns, cancel.
-fn size_that_gains(
-    real: &Cloud,
-    fantasies: &Cloud,
-    most: usize,
-    enough: f64,
-    rng: &mut dyn Rng,
-) -> Option<usize> {
-    let rows: Vec<usize> = (0..real.gaps.len()).collect();
-    let (held_out, training) = rows.split_at(rows.len() / 3);
-    let held_out = real.select(held_out);
-    let mut scores =
-        |cloud: &Cloud, size| Mixture::fit(cloud.select(training), size, rng)?.ln_densities(&held_out);
-
-    let plain = scores(real, 1)?;
-    let (mut best_size, mut best) = (1, plain.clone());
-    let sizes = SIZES.into_iter().take_while(|&size| size <= most.min(rows.len() / ROWS_PER_CLUSTER));
-    for (tried, size) in sizes.enumerate() {
-        if tried >= FIRST_SIZES && (4 * best_size < size || sure_gain(&best, &plain) < PROMISING * enough) {
-            break;
-        }
-        let own = scores(real, size)?;
-        if own.iter().sum::<f64>() > best.iter().sum() {
-            (best_size, best) = (size, own);
-        }
-    }
-    if sure_gain(&best, &plain) <= PROMISING * enough {
-        return None;
-    }
-    // Single fits differ by more than the gain that is sought.
-    let mut averaged = |cloud: &Cloud| {
-        let fits: Vec<Vec<f64>> = (0..FITS).map(|_| scores(cloud, best_size)).collect::<Option<_>>()?;
-        let of_row = |row: usize| ln_sum_exp(&std::array::from_fn::<_, FITS, _>(|fit| fits[fit][row]));
-        Some((0..plain.len()).map(of_row).collect::<Vec<_>>())
-    };
-    let own = averaged(real)?;
-    (sure_gain(&own, &plain) > enough && sure_gain(&own, &averaged(fantasies)?) > enough).then_some(best_size)
+/// How much better mixtures of the best size predict a held-out real row than one Gaussian does, and than they do when
+/// fitted to fantasies. Whatever the net already explains, and the shapes of single columns, cancel.
+#[derive(Clone, Copy)]
+struct Gain {
+    size: usize,
+    nats: f64,
 }
 
-/// The mean difference, less its standard error.
-fn sure_gain(scores: &[f64], others: &[f64]) -> f64 {
+impl Gain {
+    /// Less so many standard `errors` of the second comparison. `None` if no single fit comes near `enough`.
+    fn of(
+        real: &Cloud,
+        fantasies: &Cloud,
+        most: usize,
+        enough: f64,
+        errors: f64,
+        rng: &mut dyn Rng,
+    ) -> Option<Self> {
+        let rows: Vec<usize> = (0..real.gaps.len()).collect();
+        let (held_out, training) = rows.split_at(rows.len() / 3);
+        let held_out = real.select(held_out);
+        let mut scores =
+            |cloud: &Cloud, size| Mixture::fit(cloud.select(training), size, rng)?.ln_densities(&held_out);
+
+        let plain = scores(real, 1)?;
+        let (mut best_size, mut best) = (1, plain.clone());
+        let sizes = SIZES.into_iter().take_while(|&size| size <= most.min(rows.len() / ROWS_PER_CLUSTER));
+        for (tried, size) in sizes.enumerate() {
+            if tried >= FIRST_SIZES
+                && (4 * best_size < size || sure_gain(&best, &plain, 1.0) < PROMISING * enough)
+            {
+                break;
+            }
+            let own = scores(real, size)?;
+            if own.iter().sum::<f64>() > best.iter().sum() {
+                (best_size, best) = (size, own);
+            }
+        }
+        if sure_gain(&best, &plain, 1.0) <= PROMISING * enough {
+            return None;
+        }
+        // Single fits differ by more than the gain that is sought.
+        let mut averaged = |cloud: &Cloud| {
+            let fits: Vec<Vec<f64>> = (0..FITS).map(|_| scores(cloud, best_size)).collect::<Option<_>>()?;
+            let of_row = |row: usize| ln_sum_exp(&std::array::from_fn::<_, FITS, _>(|fit| fits[fit][row]));
+            Some((0..plain.len()).map(of_row).collect::<Vec<_>>())
+        };
+        let own = averaged(real)?;
+        let nats = sure_gain(&own, &plain, 1.0).min(sure_gain(&own, &averaged(fantasies)?, errors));
+        Some(Self { size: best_size, nats })
+    }
+}
+
+/// The mean difference, less so many of its standard errors.
+fn sure_gain(scores: &[f64], others: &[f64], errors: f64) -> f64 {
     let gains: Vec<f64> = scores.iter().zip(others).map(|(score, other)| score - other).collect();
     let (mean, variance) = mean_and_variance(&gains);
-    mean - (variance / gains.len() as f64).sqrt()
+    mean - errors * (variance / gains.len() as f64).sqrt()
 }
