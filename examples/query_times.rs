@@ -72,7 +72,7 @@ fn errors(data: &Dataset, [truth, asked, filled]: [&DMatrix<f64>; 3]) -> [f64; 2
             }
         }
     }
-    let [squared, wrong] = losses.map(|losses| losses.iter().sum::<f64>() / losses.len().max(1) as f64);
+    let [squared, wrong] = losses.map(|losses| losses.iter().sum::<f64>().abs() / losses.len().max(1) as f64);
     [squared.sqrt(), wrong]
 }
 

@@ -128,7 +128,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
             self.trace.record(self.net.trace_values());
         }
         if self.exact_sweeps.is_multiple_of(READOUT_GAP)
-            || chains * self.fills.readouts() < TrainingFills::FEWEST_READOUTS
+            || chains * self.fills.readouts() < TrainingFills::WANTED_READOUTS
         {
             let is_second_half = 2.0 * self.progress(fit.budget, clock()) > 1.0 + fit.warm_up_share;
             self.fills.read(&self.net, self.rng.clone().fork(), chains, is_second_half);

@@ -175,10 +175,10 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Send> Run<P, A, 
     }
 
     /// The training rows' missing cells, with central intervals of this probability. The chains read them at every
-    /// fourth sweep after warm-up, so this costs no inference.
+    /// fourth sweep after warm-up, and at first more often, so this costs no inference.
     ///
     /// # Errors
-    /// If the coverage is not between 0 and 1, or there have been under 64 readouts in all, as in a very short run
+    /// If the coverage is not between 0 and 1, or there have been under 16 readouts in all, as in a very short run
     /// or a finished checkpoint of format version 1. [`Posterior::impute`] fills the rows of those.
     pub fn imputation(&self, coverage: f64) -> Result<Imputation> {
         let fills: Vec<&TrainingFills> = self.chains.iter().map(|chain| &chain.fills).collect();

@@ -14,7 +14,7 @@ const DRAWS: usize = 64;
 const PASSES: usize = 16;
 const MOST_PASSES: usize = 1_000_000;
 /// A mean with this error adds 1% to the squared error of a prediction.
-const TOLERANCE: f64 = 0.1;
+pub(super) const TOLERANCE: f64 = 0.1;
 /// Most cells that one answer may hold: 16 GiB of them.
 const MOST_CELLS: usize = 1 << 31;
 

@@ -31,8 +31,10 @@ pub(crate) struct TrainingFills {
 }
 
 impl TrainingFills {
-    /// Of all chains together. Fewer make a noisier mean than a query's.
-    pub const FEWEST_READOUTS: usize = 64;
+    /// Of all chains together. Fewer than the first make a noisier mean than a query's, and fewer than the second
+    /// than a hurried query's.
+    pub const WANTED_READOUTS: usize = 64;
+    const FEWEST_READOUTS: usize = 16;
 
     pub fn readouts(&self) -> usize {
         self.counts[0].saturating_add(self.counts[1])
@@ -105,7 +107,7 @@ impl TrainingFills {
             readouts >= Self::FEWEST_READOUTS,
             "the number of readouts of the chains",
             readouts as f64,
-            "at least 64",
+            "at least 16",
         )?;
         let schema = data.schema();
         let mut imputation = Imputation::of(schema, data.values.clone(), data.censoring.clone(), coverage);

@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::math::clock::Stopwatch;
 use crate::math::lanes::LANES;
 use crate::math::parallel;
+use crate::posterior::query::TOLERANCE;
 use crate::posterior::{Draw, Query};
 
 /// Rows are answered in batches of at most so many, or of about so many targets, which bounds the memory.
@@ -51,6 +52,8 @@ pub(crate) trait Question: Sync {
 pub(crate) struct Pace<'a> {
     query: &'a Query<'a>,
     pub draws: Vec<&'a Draw>,
+    /// What a row first gets, if there is time.
+    passes: usize,
     start: Stopwatch,
     seed: u64,
     /// Rows to answer in all, and those done.
@@ -66,9 +69,12 @@ impl<'a> Pace<'a> {
         let draws = query.checked()?.1;
         // Until something has been timed, a rough cost stands for the measurement.
         let seconds = 2e-9 * draws[0].nanoseconds_per_pass() as f64 / parallel::threads() as f64;
+        // A large net's short runs have a bias of about the default tolerance, which the scatter between them does not show.
+        let lengthening = (TOLERANCE / query.tolerance).powi(2).clamp(1.0, draws[0].slowness());
         Ok(Self {
             query,
             draws,
+            passes: (query.passes as f64 * lengthening) as usize,
             start: Stopwatch::start(),
             seed,
             total,
@@ -94,14 +100,13 @@ impl<'a> Pace<'a> {
 
     /// The rows that the time allows, if none is to get shorter or fewer runs than usual.
     pub fn affordable_rows(&self) -> usize {
-        (self.affordable(self.seconds_for(self.total.max(1))) / (WANTED_RUNS * self.query.passes) as f64)
-            as usize
+        (self.affordable(self.seconds_for(self.total.max(1))) / (WANTED_RUNS * self.passes) as f64) as usize
     }
 
     /// The effort with which each of the next `rows` can have `runs` runs, or less if time is short.
     pub fn effort(&self, rows: usize, runs: usize, (fewest, usual): (usize, usize)) -> Effort {
         let (for_each, passes) =
-            (self.affordable(self.seconds_for(rows)) / (rows * runs) as f64, self.query.passes);
+            (self.affordable(self.seconds_for(rows)) / (rows * runs) as f64, self.passes);
         let particles = std::iter::successors(Some(usual), |count| (*count > 1).then_some(count / 2))
             .find(|&count| for_each >= (count * passes) as f64)
             .unwrap_or(fewest)

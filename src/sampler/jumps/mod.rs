@@ -19,6 +19,8 @@ const FEWEST_CHILDREN: usize = 3;
 const LEAST_STIFFNESS: f64 = 400.0;
 /// The probability that a step visits a pinned unit. More visits move rows between modes sooner, and slow every sweep.
 const VISIT_PROBABILITY: f64 = 0.25;
+/// In a wide layer, as in images, no one unit decides a row's mode. A step looks at this many on average, at most.
+const MOST_VISITS: f64 = 4.0;
 
 /// Sends each row anywhere along one unit of the second hidden layer, as from one cluster of a mixture to another.
 ///
@@ -83,7 +85,8 @@ impl Sampler for RowJumps {
         // Storage order depends on the chain's history, so units are picked at random.
         for _ in 0..width {
             let unit = Unit::new(2, rng.random_range(0..width));
-            if (self.is_everywhere || rng.random_bool(VISIT_PROBABILITY) && is_pinned(net, unit))
+            if (self.is_everywhere
+                || rng.random_bool(VISIT_PROBABILITY.min(MOST_VISITS / width as f64)) && is_pinned(net, unit))
                 && let Some(lineage) = Lineage::of(net, unit)?
             {
                 report += jump(net, &lineage, rng.next_u64())?;
