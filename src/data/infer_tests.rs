@@ -1,11 +1,11 @@
 use super::ColumnKind::{self, Binary, Categorical, Count, Ordinal, Positive, Real};
-use super::infer::{ManyLevels, infer_column};
+use super::infer::{CategoryCoding, infer_column};
 use super::{Coding, Column, ColumnSpec, Constraint};
 use crate::math::gaussian;
 use crate::math::slices::mean;
 
 fn column_of(cells: &[f64], spec: Option<ColumnSpec>) -> Column {
-    infer_column("x".into(), cells, Vec::new(), spec.as_ref(), ManyLevels::AsFactor).unwrap()
+    infer_column("x".into(), cells, Vec::new(), spec.as_ref(), CategoryCoding::ByLevels).unwrap()
 }
 
 fn inferred(cells: &[f64]) -> Column {
@@ -61,7 +61,7 @@ fn text_is_constant_binary_or_categorical() {
         let (codes, labels): (Vec<f64>, _) =
             (0..count).map(|code| (f64::from(code), code.to_string())).unzip();
         assert_eq!(
-            infer_column("x".into(), &codes, labels, None, ManyLevels::AsFactor).unwrap().kind(),
+            infer_column("x".into(), &codes, labels, None, CategoryCoding::ByLevels).unwrap().kind(),
             kind
         );
     }

@@ -84,9 +84,12 @@ fn small_nested_categories_keep_their_rule() -> cibp::Result<()> {
     let mut rng = StdRng::seed_from_u64(41);
     let cities: Vec<u8> = (0..400).map(|_| rng.random_range(0..9)).collect();
     let table = Table::new()
-        .labels("country", cities.iter().map(|city| format!("land {}", city / 3)))
+        .labels("country", cities.iter().map(|city| ["x", "y", "z"][usize::from(city / 3)]))
         .numbers("size", cities.iter().map(|&city| f64::from(city) + normal(&mut rng)))
-        .labels("city", cities.iter().map(|city| format!("city {city}")))
+        .labels(
+            "city",
+            cities.iter().map(|city| ["a", "b", "c", "d", "e", "f", "g", "h", "i"][usize::from(*city)]),
+        )
         .labels("colour", cities.iter().map(|_| ["red", "green", "blue"][rng.random_range(0..3)]));
     let data = Dataset::from_table(&table)?;
     assert_eq!(data.schema().visible_units(), 4);
