@@ -331,7 +331,8 @@ fn an_error_from_a_row_names_it() -> cibp::Result<()> {
     });
     assert!(outcome.unwrap_err().to_string().ends_with("the output NaN in row 77"));
 
-    let model = DeepBeliefNet::builder(Dataset::from_matrix_as(one_factor(100, 3, 1), ColumnSpec::raw())?);
+    // With so few training rows, a far row is not slid back into range.
+    let model = DeepBeliefNet::builder(Dataset::from_matrix_as(one_factor(50, 3, 1), ColumnSpec::raw())?);
     let (mut posterior, mut rows) = (Posterior::new(), one_factor(40, 3, 2));
     posterior.keep(&model.start_from(net.network()).build(&mut rng(1))?)?;
     rows.column_mut(0).fill(f64::NAN);
