@@ -121,7 +121,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler> Chain<P, A, S> {
         }
         let (draws, entries) = self.due(fit, fit.draws.div_ceil(chains));
         if draws.takes_latest {
-            self.kept.keep(&self.net)?;
+            self.kept.keep_with_residuals(&self.net)?;
             on_draw(&self.net);
         }
         if entries.takes_latest {

@@ -116,6 +116,15 @@ impl<S: Simd> Interval<S> {
             + thinness.if_below(thin, (middle * middle + LN_TAU) * -0.5, self.ln_scale)
     }
 
+    /// The mean of a standard normal within it.
+    #[inline(always)]
+    pub fn mean(&self) -> Wide<S> {
+        let ln_total = self.ln_mass() + 0.5 * LN_TAU;
+        let from = (self.lower * self.lower * -0.5 - ln_total).exp();
+        let to = (self.upper * self.upper * -0.5 - ln_total).exp();
+        (from - to).at_least(self.lower).at_most(self.upper) * self.sign
+    }
+
     /// The point with this share of its probability on one side. Uniform shares give exact draws.
     #[inline(always)]
     pub fn quantile(&self, share: Wide<S>) -> Wide<S> {
@@ -145,20 +154,22 @@ mod tests {
 
     proptest! {
         #[test]
-        fn masses_and_quantiles_match_scalar(
+        fn masses_means_and_quantiles_match_scalar(
             middle in prop_oneof![-4.0..4.0f64, -60.0..60.0f64],
             reaches in prop::array::uniform2(prop_oneof![1e-7..1e-3, 0.01..3.0, Just(f64::INFINITY)]),
             share in 0.001..0.999f64,
         ) {
             let (lower, upper) = (middle - reaches[0], middle + reaches[1]);
             for level in levels() {
-                let [ln_mass, point, below] = dispatch!(level, simd => {
+                let [ln_mass, mean, point, below] = dispatch!(level, simd => {
                     let interval = Interval::new(Wide::splat(simd, lower), Wide::splat(simd, upper));
                     let point = interval.quantile(Wide::splat(simd, share));
-                    [interval.ln_mass().store()[3], point.store()[3], cdf(Wide::splat(simd, middle)).store()[3]]
+                    [interval.ln_mass().store()[3], interval.mean().store()[3], point.store()[3], cdf(Wide::splat(simd, middle)).store()[3]]
                 });
                 let exact = gaussian::ln_mass(lower, upper);
                 assert_relative_eq!(ln_mass, exact, epsilon = 1e-7);
+                let [from, to] = [lower, upper].map(|end| (gaussian::ln_density(end, 0.0, 1.0) - exact).exp());
+                assert_relative_eq!(mean, from - to, epsilon = 1e-3);
                 assert_relative_eq!(below, gaussian::cdf(middle), epsilon = 1e-300, max_relative = 1e-11);
                 let share_below = (gaussian::ln_mass(lower, point) - exact).exp();
                 let miss = (share_below - share).abs().min((1.0 - share_below - share).abs());

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use super::Residuals;
 use super::inference::{Exemplars, Model};
 use crate::data::Schema;
 use crate::math::lanes::{LANES, Lanes};
@@ -25,13 +26,14 @@ pub(crate) struct Draw {
     pub exemplars: Vec<f32>,
     /// Every input term's effect, for one visible unit after another.
     pub effects: Vec<f64>,
+    pub residuals: Residuals,
     /// Filled by the first query that needs it.
     pub(super) prepared: OnceLock<Exemplars>,
 }
 
 impl Draw {
     /// Successive values of `draw_index` take different rows as exemplars.
-    pub fn of(net: &NetState, draw_index: usize) -> Self {
+    pub fn of(net: &NetState, draw_index: usize, residuals: Residuals) -> Self {
         let (rows, hidden) = (net.rows(), || net.units().filter(|unit| unit.layer > 0));
         let room = (MOST_HIDDEN_STATES / hidden().count().max(1)).min(MOST_VISIBLE_INPUTS / net.width(0));
         let count = room.clamp(FEWEST_EXEMPLARS, MOST_EXEMPLARS).min(rows);
@@ -44,12 +46,19 @@ impl Draw {
             layers: (0..=net.depth()).map(|layer| net.layer(layer).to_vec()).collect(),
             exemplars: (0..count).flat_map(states).collect(),
             effects: net.effects.table.clone(),
+            residuals,
             prepared: OnceLock::new(),
         }
     }
 
     pub(super) fn model<'a>(&'a self, schema: &'a Schema, activations: &'a dyn Activations) -> Model<'a> {
-        Model { schema, activations, layers: &self.layers, effects: &self.effects }
+        Model {
+            schema,
+            activations,
+            layers: &self.layers,
+            effects: &self.effects,
+            residuals: &self.residuals,
+        }
     }
 
     pub(super) fn exemplars(&self, model: Model<'_>) -> &Exemplars {

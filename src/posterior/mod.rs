@@ -13,6 +13,7 @@ mod inference;
 mod query;
 mod refine;
 mod representative;
+mod residuals;
 #[cfg(feature = "serde")]
 mod saved;
 mod simulation;
@@ -33,6 +34,7 @@ pub(crate) use inference::Model;
 pub use query::Query;
 pub(crate) use query::check_coverage;
 pub use representative::Representative;
+pub(crate) use residuals::Residuals;
 #[cfg(feature = "checkpoint")]
 pub(crate) use saved::DrawForm;
 pub(crate) use simulation::pooled_rows;
@@ -98,11 +100,28 @@ impl<A: UnitActivation + Clone> Posterior<A> {
     /// # Errors
     /// If its columns or activations differ from those of the draws already kept, or it is tempered.
     pub fn keep<P: StructurePrior>(&mut self, net: &DeepBeliefNet<P, A>) -> Result<()> {
+        self.keep_draw(net, Residuals::default())
+    }
+
+    /// The same, with the weak correlations that the net leaves in its visible units' noise, as [`Fit`](crate::Fit) keeps its
+    /// draws. Filled cells and new rows then follow those too, so that a later regression on them loses no weak effects.
+    ///
+    /// # Errors
+    /// As for [`keep`](Self::keep).
+    pub fn keep_with_residuals<P: StructurePrior>(&mut self, net: &DeepBeliefNet<P, A>) -> Result<()> {
+        self.keep_draw(net, Residuals::of(net))
+    }
+
+    fn keep_draw<P: StructurePrior>(
+        &mut self,
+        net: &DeepBeliefNet<P, A>,
+        residuals: Residuals,
+    ) -> Result<()> {
         let power = net.inverse_temperature();
         check::that(power == 1.0, "the inverse temperature of a kept net", power, "1")?;
         self.adopt(&net.data().schema, net.activation_list())?;
         self.recipe.get_or_insert_with(|| Recipe::of(net));
-        self.draws.push(Arc::new(Draw::of(net, self.draws.len())));
+        self.draws.push(Arc::new(Draw::of(net, self.draws.len(), residuals)));
         Ok(())
     }
 
@@ -199,9 +218,9 @@ impl<A: UnitActivation + Clone> Posterior<A> {
         Query::new(self.schema.as_deref(), &self.activations, &self.draws)
     }
 
-    /// Those of the draws that a query would use, in the order kept.
+    /// The nets alone of the draws that a query would use, in the order kept.
     pub(crate) fn models(&self) -> Result<Vec<Model<'_>>> {
-        self.query().models()
+        self.query().without_residuals().models()
     }
 
     /// See [`Query::impute`].

@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Draw;
 use super::inference::Model;
+use super::{Draw, Residuals};
 use crate::data::Schema;
 use crate::error::{Error, Result, check};
 use crate::unit::Activations;
@@ -33,6 +33,7 @@ pub struct Query<'a> {
     pub(super) activations: &'a dyn Activations,
     all_draws: &'a [Arc<Draw>],
     most_draws: usize,
+    has_residuals: bool,
     pub(super) passes: usize,
     pub(super) tolerance: f64,
     pub(super) coverage: f64,
@@ -64,6 +65,7 @@ impl<'a> Query<'a> {
             activations,
             all_draws,
             most_draws: DRAWS,
+            has_residuals: true,
             passes: PASSES,
             tolerance: TOLERANCE,
             coverage: 0.9,
@@ -76,6 +78,12 @@ impl<'a> Query<'a> {
     /// Uses at most this many draws, spread over all that were kept. The default is 64.
     pub fn draws(self, most_draws: usize) -> Self {
         Self { most_draws, ..self }
+    }
+
+    /// Leaves out the draws' [residual correlations](super::Posterior::keep_with_residuals), so that every answer is
+    /// the net's own posterior predictive. Log densities and dependence always are.
+    pub fn without_residuals(self) -> Self {
+        Self { has_residuals: false, ..self }
     }
 
     /// About how many passes over the hidden units a row first gets under each draw. The default is 16. A row that is
@@ -130,7 +138,8 @@ impl<'a> Query<'a> {
     where
         'a: 'd,
     {
-        Ok(draw.model(self.schema.ok_or(Error::NoDraws)?, self.activations))
+        let model = draw.model(self.schema.ok_or(Error::NoDraws)?, self.activations);
+        Ok(if self.has_residuals { model } else { Model { residuals: Residuals::NONE, ..model } })
     }
 
     /// The models of draws that are evenly spaced, in the order kept.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Draw, Posterior};
+use super::{Draw, Posterior, Residuals};
 use crate::data::Schema;
 use crate::error::{Result, check};
 use crate::net::{Recipe, Unit, UnitParameters, check_effects, check_layers};
@@ -32,6 +32,8 @@ pub(crate) struct DrawForm<'a> {
     exemplars: Cow<'a, [f32]>,
     #[serde(default)]
     effects: Since2<Cow<'a, [f64]>>,
+    #[serde(default)]
+    residuals: Since2<Cow<'a, Residuals>>,
 }
 
 impl DrawForm<'_> {
@@ -40,11 +42,13 @@ impl DrawForm<'_> {
             layers: self.layers.into_owned(),
             exemplars: self.exemplars.into_owned(),
             effects: self.effects.0.into_owned(),
+            residuals: self.residuals.0.into_owned(),
             prepared: Default::default(),
         };
         check_effects(&draw.effects, schema)?;
         check_layers(&draw.layers, (f64::MIN_POSITIVE, f64::MAX), choices)?;
         let visible = check::length("visible units", draw.width(0), schema.visible_units())?;
+        draw.residuals.check(visible, draw.width(1))?;
 
         let count = draw.exemplar_count().max(1);
         check::length("states of exemplars", draw.exemplars.len(), count * draw.hidden_units())?;
@@ -67,6 +71,7 @@ impl<A> Posterior<A> {
                 layers: draw.layers.as_slice().into(),
                 exemplars: draw.exemplars.as_slice().into(),
                 effects: Since2(draw.effects.as_slice().into()),
+                residuals: Since2(Cow::Borrowed(&draw.residuals)),
             })
             .collect()
     }

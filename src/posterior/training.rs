@@ -2,10 +2,10 @@
 
 use rand::{Rng, RngExt};
 
-use super::Imputation;
 use super::imputation::{incomplete_rows, missing_columns};
 use super::inference::{Model, Particles, Readout, Row, Tally};
 use super::query::check_coverage;
+use super::{Imputation, Residuals};
 use crate::data::Dataset;
 use crate::error::{Result, check};
 use crate::math::lanes::LANES;
@@ -48,11 +48,13 @@ impl TrainingFills {
             return;
         }
         let layers = [net.layer(0).to_vec()];
+        let residuals = Residuals::of(net);
         let model = Model {
             schema: data.schema(),
             activations: net.model.activations(),
             layers: &layers,
             effects: &net.effects.table,
+            residuals: &residuals,
         };
         let (seed, firsts) = (rng.next_u64(), (0..data.rows()).step_by(LANES));
         let blocks = parallel::map(firsts, 10 * data.values().len(), |first| {

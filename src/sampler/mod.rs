@@ -11,7 +11,7 @@ pub(crate) mod hidden;
 mod hyperparameters;
 mod jumps;
 mod measured;
-mod noise;
+pub(crate) mod noise;
 mod parameters;
 mod phase;
 mod regression;

@@ -4,7 +4,7 @@ use crate::math::lanes::with_simd;
 use crate::net::{NetState, Unit};
 
 /// Fills `noise` with the unit's state less its input, in the rows from `first_row` on.
-pub(super) fn write_noise(net: &NetState, unit: Unit, first_row: usize, noise: &mut [f64]) {
+pub(crate) fn write_noise(net: &NetState, unit: Unit, first_row: usize, noise: &mut [f64]) {
     net.inputs_of(unit, first_row, noise);
     let states = &net.states_of(unit)[first_row..];
     with_simd!(_ => for (input, state) in noise.iter_mut().zip(states) {

@@ -52,8 +52,15 @@ impl Particles<'_> {
             for (offsets, offset) in self.own.offsets.iter_mut().zip(&extrapolation) {
                 offsets[lanes.clone()].iter_mut().for_each(|own| *own += offset);
             }
-            let (row, starts) = ((*row, &extrapolation[..]), &mut starts[lanes.clone()]);
-            powers[lanes].fill(exemplars.choose(self.model, row, effort.passes, starts, &mut self.rng));
+            let starts = &mut starts[lanes.clone()];
+            powers[lanes].fill(exemplars.choose(
+                self.model,
+                row,
+                &extrapolation,
+                effort.passes,
+                starts,
+                &mut self.rng,
+            ));
         }
         let live = self.rows.len() * self.each;
         (live..LANES)
@@ -141,19 +148,13 @@ impl Particles<'_> {
     /// Moves the cells' states and then the hidden ones, at the present power.
     fn pass(&mut self, relaxation: Relaxation, site_move: SiteMove) -> Result<()> {
         self.move_cells(relaxation);
-        self.move_hidden_states(site_move)?;
-        if self.has_loose_cells() {
-            self.refresh_means();
-        }
-        Ok(())
+        self.move_hidden_states(site_move)
     }
 
     /// To `progress` of the way from `first` to 1, after a pass. Gives the change in log weight.
     fn raise_power(&mut self, first: &Lanes, progress: f64) -> Lanes {
         let power = &Lanes(first.map(|first| first.powf(1.0 - progress)));
-        if !self.has_loose_cells() {
-            self.refresh_means();
-        }
+        self.refresh_means();
         let gain = self.ln_likelihood(power).minus(&self.ln_likelihood(&self.power));
         self.set_power(power);
         gain

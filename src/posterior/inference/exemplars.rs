@@ -97,7 +97,8 @@ impl Exemplars {
     pub fn choose(
         &self,
         model: Model<'_>,
-        (row, extrapolation): (&Row, &[f64]),
+        row: &Row,
+        extrapolation: &[f64],
         passes: usize,
         starts: &mut [usize],
         rng: &mut Stream,

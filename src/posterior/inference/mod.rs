@@ -6,6 +6,7 @@ mod extrapolation;
 mod likelihood;
 mod model;
 mod particles;
+mod prediction;
 mod readout;
 mod row;
 mod schedule;

@@ -3,6 +3,7 @@
 use super::Row;
 use crate::data::{Coding, Schema};
 use crate::net::UnitParameters;
+use crate::posterior::Residuals;
 use crate::unit::Activations;
 
 /// Borrowed from a kept draw or from a live net.
@@ -13,6 +14,7 @@ pub(crate) struct Model<'a> {
     pub layers: &'a [Vec<UnitParameters>],
     /// Every input term's effect, for one visible unit after another.
     pub effects: &'a [f64],
+    pub residuals: &'a Residuals,
 }
 
 impl<'a> Model<'a> {

@@ -48,7 +48,11 @@ pub(crate) struct Buffers {
     /// The inputs' effects and any extrapolation, which `means` and `states` include.
     pub(super) offsets: Vec<Lanes>,
     pub(super) means: Vec<Lanes>,
+    /// Whether the hidden states have moved since the observed cells' means were worked out.
+    means_are_stale: bool,
     pub(super) states: Vec<Lanes>,
+    /// Standardised, and 0 where the cell is missing. Empty unless the model has residual correlations.
+    pub(super) residuals: Vec<Lanes>,
     /// By column: a factor's level.
     pub(super) levels: Vec<[usize; LANES]>,
     /// The factors that some lanes do not know, and a bit for each such lane.
@@ -110,6 +114,7 @@ impl Particles<'_> {
         own.sds.clear();
         own.sds.extend(layers[0].iter().map(|unit| unit.precision.sqrt().recip()));
         own.observed.clear();
+        own.means_are_stale = true;
         (own.points, own.ln_point_widths) = Default::default();
         for column in 0..schema.columns().len() {
             if self.rows.iter().all(|row| row.constraints[column] == Constraint::Missing) {
@@ -204,11 +209,10 @@ impl Particles<'_> {
                 .enumerate()
                 .for_each(|(lane, row)| self.set_level(column, lane, net.effects.levels[column][row].into()));
         }
-        if !self.own.gaps.is_empty() {
+        if !(self.own.gaps.is_empty() && self.model.residuals.is_empty()) {
             for (unit, states) in self.own.states.iter_mut().enumerate() {
                 rows.clone().enumerate().for_each(|(lane, row)| states[lane] = net.gross_state(unit, row));
             }
-            self.refresh_means();
         }
     }
 
@@ -234,19 +238,20 @@ impl Particles<'_> {
         }
     }
 
-    /// Those of the observed cells.
+    /// Those of the observed cells, if the hidden states have moved.
     pub(super) fn refresh_means(&mut self) {
-        (0..self.own.observed.len())
-            .for_each(|at| self.refresh_means_of(self.own.observed[at].units.clone()));
+        if std::mem::take(&mut self.own.means_are_stale) {
+            (0..self.own.observed.len())
+                .for_each(|at| self.refresh_means_of(self.own.observed[at].units.clone()));
+        }
     }
 
-    /// Whether anything but the hidden states can move.
-    pub(super) fn has_loose_cells(&self) -> bool {
-        !self.own.gaps.is_empty() || self.own.observed.iter().any(|column| column.has_room)
-    }
-
-    /// A step on the cells' states and then the unknown levels, given fresh means.
+    /// A step on the cells' states and then the unknown levels.
     pub(super) fn move_cells(&mut self, relaxation: Relaxation) {
+        if self.own.gaps.is_empty() && !self.own.observed.iter().any(|column| column.has_room) {
+            return;
+        }
+        self.refresh_means();
         let own = &mut *self.own;
         for Observed { units, cells, .. } in own.observed.iter().filter(|column| column.has_room) {
             let normals = Normals {
@@ -264,11 +269,11 @@ impl Particles<'_> {
                 self.set_level(column, lane, level);
             }
         }
-        self.own.scan_is_stale |= self.has_loose_cells();
+        self.own.scan_is_stale = true;
     }
 
-    /// Given fresh means.
     pub(super) fn find_level_conditional(&mut self, column: usize) {
+        self.refresh_means();
         let (model, own) = (self.model, &mut *self.own);
         own.conditional.begin(model.schema.terms_of(column).len());
         for unit in own.observed.iter().flat_map(|observed| observed.units.clone()) {
@@ -295,6 +300,7 @@ impl Particles<'_> {
             own.scan.sums.load(&own.wiring, |layer| &layers[layer], &own.block);
         }
         self.passes += 1;
+        own.means_are_stale = true;
         own.scan
             .pass(
                 &own.wiring,

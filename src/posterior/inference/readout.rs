@@ -66,6 +66,7 @@ impl Particles<'_> {
     /// Adds to each row's readout. Its particles are numbered on from `first`, which stratifies their noise.
     pub fn read(&mut self, first: usize, readouts: &mut [Readout]) {
         let (schema, each) = (self.model.schema, self.each);
+        self.find_residuals();
         // For each row: its next target, and where that target's sums begin.
         let (mut next, mut places, mut probabilities) = ([0; LANES], [0; LANES], Vec::new());
         for (index, column) in schema.columns().iter().enumerate() {
@@ -76,15 +77,14 @@ impl Particles<'_> {
             if asking == 0 {
                 continue;
             }
-            let unit = schema.units_of(index).start;
-            self.refresh_means_of(schema.units_of(index));
-            self.level_probabilities(index, &mut probabilities);
+            let (unit, narrowing) = (schema.units_of(index).start, self.predict(index));
+            self.level_probabilities(index, &narrowing, &mut probabilities);
             for row in lanes_in(asking) {
                 let (readout, lanes) = (&mut readouts[row], row * each..(row + 1) * each);
                 let sums = &mut readout.sums[places[row]..][..statistics_of(&column.coding)];
                 if let Coding::Measure(measure) = &column.coding {
-                    let (sd, center, value) =
-                        (self.own.sds[unit], center(measure), self.rows[row].targets[next[row]].value);
+                    let sd = self.own.sds[unit] * narrowing[lanes.start];
+                    let (center, value) = (center(measure), self.rows[row].targets[next[row]].value);
                     for (number, &mean) in (first + readout.count..).zip(&self.own.means[unit][lanes]) {
                         let stratum = number.reverse_bits() >> (usize::BITS - STRATUM_BITS);
                         let noise = sd
@@ -118,12 +118,12 @@ impl Particles<'_> {
         readouts.iter_mut().for_each(|readout| readout.count += each);
     }
 
-    fn level_probabilities(&mut self, column: usize, probabilities: &mut Vec<Lanes>) {
+    fn level_probabilities(&mut self, column: usize, narrowing: &Lanes, probabilities: &mut Vec<Lanes>) {
         let (schema, units) = (self.model.schema, self.model.schema.units_of(column));
         let normals = Normals {
             means: &self.own.means[units.clone()],
             sds: &self.own.sds[units],
-            inflation: &self.inflation,
+            inflation: narrowing,
         };
         match &schema.columns()[column].coding {
             Coding::Measure(_) | Coding::Covariate { .. } => {}
@@ -147,24 +147,28 @@ impl Particles<'_> {
         }
     }
 
-    /// The row of one lane, with its targets drawn jointly.
+    /// The row of one lane, with its targets drawn jointly: each counts as observed for those after it.
     pub fn draw_row(&mut self, lane: usize) -> Vec<f64> {
         let (schema, row) = (self.model.schema, self.rows[self.row_in(lane)]);
         let mut values = row.values.clone();
+        self.find_residuals();
         for column in row.targets.iter().map(|target| target.column) {
-            self.refresh_means_of(schema.units_of(column));
-            let states: Vec<f64> = schema
-                .units_of(column)
-                .map(|unit| match (row.constraints[column], self.own.means[unit][lane], self.own.sds[unit]) {
-                    (Constraint::Between(lower, upper), mean, sd) => {
+            let (units, narrowing) = (schema.units_of(column), self.predict(column)[lane]);
+            for unit in units.clone() {
+                let (mean, sd) = (self.own.means[unit][lane], self.own.sds[unit] * narrowing);
+                self.own.states[unit][lane] = match row.constraints[column] {
+                    Constraint::Between(lower, upper) => {
                         gaussian::draw_between((mean, sd), (lower, upper), &mut self.rng)
                     }
-                    (_, mean, sd) => mean + sd * draw::normal(&mut self.rng),
-                })
-                .collect();
+                    _ => mean + sd * draw::normal(&mut self.rng),
+                };
+                self.own.masks[unit][lane] = 1.0;
+            }
+            self.refresh_means_of(units.clone());
+            self.find_residuals_of(units.clone());
             values[column] = match &schema.columns()[column].coding {
                 Coding::Factor(factor) => factor.levels[self.own.levels[column][lane]],
-                coding => coding.value(|unit| states[unit]),
+                coding => coding.value(|unit| self.own.states[units.start + unit][lane]),
             };
         }
         values

@@ -164,13 +164,25 @@ impl<'a> Predictive<'a> {
         (self.coding, self.error(), self.variance())
     }
 
-    /// The central interval. A category has none, and gives its likeliest level.
+    /// The [interval](central_interval) with this coverage. A category has none, and gives its likeliest level.
     pub fn interval(&self, coverage: f64) -> [f64; 2] {
-        let shares = [0.5 - 0.5 * coverage, 0.5 + 0.5 * coverage];
         match self.coding {
-            Coding::Measure(measure) => measured_interval(measure, &mut self.states.to_vec(), shares),
+            Coding::Measure(measure) => measured_interval(measure, self.states, coverage),
             Coding::Ordered { levels, .. } => {
-                shares.map(|share| levels[quantile_index(self.probabilities(), share)])
+                let ends = |shares: [f64; 2]| {
+                    shares.map(|share| levels[quantile_index(self.probabilities(), share)])
+                };
+                let mass = |counts: &dyn Fn(f64) -> bool| -> f64 {
+                    levels
+                        .iter()
+                        .zip(self.probabilities())
+                        .filter(|(level, _)| counts(**level))
+                        .map(|(_, share)| share)
+                        .sum()
+                };
+                central_interval(coverage, ends, |[lower, upper]| {
+                    [mass(&|level| level < lower), mass(&|level| level > upper)]
+                })
             }
             _ => [self.mean(); 2],
         }
@@ -211,20 +223,39 @@ impl<'a> Predictive<'a> {
     }
 }
 
-fn measured_interval(measure: &Measure, states: &mut [f32], shares: [f64; 2]) -> [f64; 2] {
-    let [lower, upper] = shares.map(|share| measure.unrounded(quantile(states, share)));
-    // Rounding to the nearest step widens an interval by a step. Only a coarse one needs that.
-    let step = measure.grid.step;
-    let inwards = if upper - lower > FINE_STEPS * step { 0.499 * step } else { 0.0 };
-    [measure.round(lower + inwards), measure.round(upper - inwards)]
+/// An interval with equal tails. But an end that falls on a level or an atom leaves less than its share outside, and the
+/// other end then takes up the rest. `ends` gives the quantiles at two shares, and `tails` the masses beyond two ends.
+fn central_interval(
+    coverage: f64,
+    ends: impl Fn([f64; 2]) -> [f64; 2],
+    tails: impl Fn([f64; 2]) -> [f64; 2],
+) -> [f64; 2] {
+    let tail = 0.5 - 0.5 * coverage;
+    let [below, above] = tails(ends([tail, 1.0 - tail])).map(|mass| (tail - mass).max(0.0));
+    ends(if below > above { [tail, 1.0 - tail - below] } else { [tail + above, 1.0 - tail] })
 }
 
 /// The k-th of n draws has k/(n + 1) of the distribution below it, on average.
-fn quantile(states: &mut [f32], share: f64) -> f64 {
-    let rank = (share * (states.len() + 1) as f64 - 1.0).clamp(0.0, (states.len() - 1) as f64);
-    let (_, &mut below, above) = states.select_nth_unstable_by(rank as usize, f32::total_cmp);
-    let above = above.iter().copied().reduce(f32::min).unwrap_or(below);
-    f64::from(below) + rank.fract() * (f64::from(above) - f64::from(below))
+fn measured_interval(measure: &Measure, states: &[f32], coverage: f64) -> [f64; 2] {
+    let (mut sorted, gaps, step) = (states.to_vec(), (states.len() + 1) as f64, measure.grid.step);
+    sorted.sort_unstable_by(f32::total_cmp);
+    let quantile = |share: f64| {
+        let rank = (share * gaps - 1.0).clamp(0.0, gaps - 2.0);
+        let [below, above] = [rank.floor(), rank.ceil()].map(|rank| f64::from(sorted[rank as usize]));
+        measure.unrounded(below + rank.fract() * (above - below))
+    };
+    let ends = |shares: [f64; 2]| {
+        let [lower, upper] = shares.map(quantile);
+        // Rounding to the nearest step widens an interval by a step. Only a coarse one needs that.
+        let inwards = if upper - lower > FINE_STEPS * step { 0.499 * step } else { 0.0 };
+        [measure.round(lower + inwards), measure.round(upper - inwards)]
+    };
+    let value = |state: &f32| measure.round(measure.unrounded((*state).into()));
+    central_interval(coverage, ends, |[lower, upper]| {
+        let below = sorted.partition_point(|state| value(state) < lower);
+        let above = sorted.len() - sorted.partition_point(|state| value(state) <= upper);
+        [below, above].map(|count| (count + 1) as f64 / gaps)
+    })
 }
 
 pub(crate) fn likeliest(levels: &[f64], probabilities: &[f64]) -> f64 {
