@@ -5,7 +5,7 @@ use rand::Rng;
 use super::error::{POSITIVE, within};
 use super::hyperprior::Hyperparameter;
 use super::urn::Urn;
-use super::{BinaryMatrix, ChildCounts, Hyperprior, Limits, MatrixPrior, PriorError, StructurePrior};
+use super::{BinaryMatrix, ChildCounts, Hyperprior, Limits, PriorError};
 use crate::math::draw;
 use crate::math::special::{ln_rising, ln_rising_ratio, reciprocal_sum};
 
@@ -137,7 +137,7 @@ impl Ibp {
     }
 
     /// H, the expected number of dishes for α = 1.
-    fn exposure(&self, customers: usize) -> f64 {
+    pub(super) fn exposure(&self, customers: usize) -> f64 {
         let Some(later) = customers.checked_sub(1) else { return 0.0 };
         let (start, discount) = (1.0 + self.beta(), self.discount);
         // With a discount the sum of the rates telescopes.
@@ -149,8 +149,14 @@ impl Ibp {
         1.0 + self.urn().passed * growth
     }
 
+    /// The log density of unordered dishes with these numbers of `takers`.
+    pub(super) fn ln_dishes(&self, customers: usize, takers: &[usize]) -> f64 {
+        takers.len() as f64 * self.new_dish_rate(customers).ln() - self.alpha() * self.exposure(customers)
+            + self.urn().ln_sharing(customers, takers)
+    }
+
     pub(super) fn draw_dish_count<R: Rng + ?Sized>(&self, customers: usize, rng: &mut R) -> usize {
-        draw::poisson(self.expected_dishes(customers), rng)
+        draw::poisson(self.alpha() * self.exposure(customers), rng)
     }
 
     /// Draws a matrix given its size. `edges` is a running total, checked against `limits`.
@@ -179,7 +185,7 @@ impl Ibp {
         let present = *self;
         let ln_likelihood = |value: f64| {
             let trial = Self { beta: Hyperparameter { value, ..present.beta }, ..present };
-            layers.clone().map(|layer| trial.ln_layer(0, counts.width(layer), counts.of_parents(layer))).sum()
+            layers.clone().map(|layer| trial.ln_dishes(counts.width(layer), counts.of_parents(layer))).sum()
         };
         self.beta.slice_step(ln_likelihood, rng);
     }
@@ -189,98 +195,5 @@ impl Ibp {
 impl Default for Ibp {
     fn default() -> Self {
         Self::new(1.0, 1.0).expect("1 is a valid parameter")
-    }
-}
-
-impl MatrixPrior for Ibp {
-    fn draw<R: Rng + ?Sized>(
-        &self,
-        customers: usize,
-        limits: &Limits,
-        rng: &mut R,
-    ) -> Result<BinaryMatrix, PriorError> {
-        limits.check_customers(customers)?;
-        let dishes = self.draw_dish_count(customers, rng);
-        limits.check(dishes.min(1), dishes, dishes)?;
-        self.draw_columns(customers, dishes, &mut 0, limits, rng)
-    }
-
-    fn draw_own_dishes<R: Rng + ?Sized>(&self, customers: usize, _other_dishes: usize, rng: &mut R) -> usize {
-        draw::poisson(self.new_dish_rate(customers), rng)
-    }
-
-    fn expected_dishes(&self, customers: usize) -> f64 {
-        self.alpha() * self.exposure(customers)
-    }
-
-    fn expected_parents(&self) -> f64 {
-        self.alpha()
-    }
-
-    fn children_per_edge(&self, customers: usize) -> f64 {
-        self.urn().takers_per_edge(customers)
-    }
-}
-
-impl StructurePrior for Ibp {
-    fn edge_odds(&self, _layer: usize, width: usize, other_children: usize) -> f64 {
-        self.urn().odds(width, other_children)
-    }
-
-    fn birth_rate(&self, _layer: usize, width: usize, _parents: usize) -> f64 {
-        self.new_dish_rate(width)
-    }
-
-    fn ln_layer(&self, _layer: usize, width: usize, children: &[usize]) -> f64 {
-        children.len() as f64 * self.new_dish_rate(width).ln() - self.expected_dishes(width)
-            + self.urn().ln_sharing(width, children)
-    }
-
-    fn allows_parents(&self, layer: usize) -> bool {
-        layer == 0
-    }
-
-    fn seat(
-        &self,
-        _layer: usize,
-        width: usize,
-        children: &[usize],
-        taken: &mut Vec<usize>,
-        rng: &mut dyn Rng,
-    ) -> usize {
-        self.urn().take_dishes(width, children, taken, rng);
-        self.draw_own_dishes(width, children.len(), rng)
-    }
-
-    fn draw_shared(&mut self, rng: &mut dyn Rng) -> bool {
-        self.alpha.redraw(rng) && self.beta.redraw(rng)
-    }
-
-    fn update(&mut self, counts: &ChildCounts, rng: &mut dyn Rng) {
-        self.update_given(counts, 0..1, rng);
-    }
-
-    fn ln_hyperprior(&self, _layers: usize) -> f64 {
-        self.alpha.ln_prior() + self.beta.ln_prior()
-    }
-
-    fn set_hyperparameter(&mut self, layer: usize, name: &str, value: f64) -> Result<(), PriorError> {
-        match (layer, name) {
-            (0, "alpha") => {
-                self.alpha.set("alpha", Self::three_parameter(value, self.beta(), self.discount)?.alpha())
-            }
-            (0, "beta") => {
-                self.beta.set("beta", Self::three_parameter(self.alpha(), value, self.discount)?.beta())
-            }
-            _ => PriorError::no_hyperparameter(layer, name),
-        }
-    }
-
-    fn hyperparameters(&self, layer: usize) -> Vec<(&'static str, f64)> {
-        if layer == 0 { vec![("alpha", self.alpha()), ("beta", self.beta())] } else { Vec::new() }
-    }
-
-    fn as_ibp(&self, layer: usize) -> Option<&Ibp> {
-        self.allows_parents(layer).then_some(self)
     }
 }

@@ -23,6 +23,7 @@ mod finite;
 mod fixed;
 mod hyperprior;
 pub mod ibp;
+mod ibp_traits;
 mod joint;
 mod limits;
 mod matrix;
