@@ -9,6 +9,7 @@ use super::column::label_codes;
 use super::identities::linearise_identities;
 use super::infer::{CategoryCoding, infer_column};
 use super::nesting::{link_factors, nested_categories};
+use super::unrelated::normalise_unrelated;
 use super::{
     CensoredCell, Censoring, Coding, Column, ColumnSpec, Constraint, DataError, Rows, Schema, Table, Values,
 };
@@ -154,6 +155,7 @@ impl Dataset {
         }
         link_factors(&mut columns, &values);
         linearise_identities(&mut columns, &values);
+        normalise_unrelated(&mut columns, &values);
         Ok(Self {
             schema: Arc::new(Schema::new(columns)?),
             values: Arc::new(values),

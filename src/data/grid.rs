@@ -6,6 +6,13 @@ const MOST_STEPS: f64 = 1e4;
 const MOST_DIGITS: i32 = 13;
 /// With fewer distinct values, a common factor may be luck.
 const FEWEST_FOR_FACTOR: usize = 10;
+/// A coarser decimal step is the usual one if it holds these shares of the cells and of the distinct values. The second
+/// tells it from heaping, in which a few round values hold most cells.
+const USUAL_CELLS: f64 = 0.85;
+const USUAL_VALUES: f64 = 0.6;
+/// Rounding to it must lose nothing: it holds so many distinct values, and no other is within so many steps of 0.
+const FEWEST_USUAL_VALUES: usize = 20;
+const LEAST_STRAY_STEPS: f64 = 5.0;
 
 /// The values `origin + k · step`, or with a step of 0 all values.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -15,11 +22,22 @@ pub(crate) struct Grid {
 }
 
 impl Grid {
-    /// The grid of this step that holds `value`, counted from 0 if it can be.
-    pub fn through(value: f64, step: f64) -> Self {
-        let steps = value / step;
-        let holds_zero = step == 0.0 || (steps - steps.round()).abs() < 1e-6 + 1e-15 * steps.abs();
-        Self { step, origin: if holds_zero { 0.0 } else { value } }
+    /// The grid of this step that is counted from 0 if that holds most of these `values`, and otherwise from the first.
+    pub fn nearest_to(values: &[f64], step: f64) -> Self {
+        let from_zero = Self { step, origin: 0.0 };
+        let held = values.iter().filter(|&&value| from_zero.holds(value)).count();
+        if 2 * held >= values.len() { from_zero } else { Self { step, origin: values[0] } }
+    }
+
+    /// But for rounding error.
+    fn holds(self, value: f64) -> bool {
+        let steps = (value - self.origin) / self.step;
+        self.step == 0.0 || (steps - steps.round()).abs() < 1e-6 + 1e-15 * steps.abs()
+    }
+
+    /// A value that it holds keeps its bits.
+    pub fn round_stray(self, value: f64) -> f64 {
+        if self.holds(value) { value } else { self.round(value) }
     }
 
     /// For a step above 0.
@@ -43,6 +61,32 @@ impl Grid {
 /// The step on which these increasing values lie, if any. `has_ties` says whether one of them occurs twice.
 pub(super) fn infer_step(distinct: &[f64], has_ties: bool) -> Option<f64> {
     if has_ties && let Some(step) = common_gap(distinct) { Some(step) } else { decimal_step(distinct) }
+}
+
+/// The coarsest power of ten that holds nearly all these increasing values, if that is above their `exact` step.
+/// A few finer ones, such as means that were filled in or halves among whole numbers, are then no reason for finer answers.
+pub(super) fn usual_step(sorted: &[f64], exact: Option<f64>) -> Option<f64> {
+    let ties = || sorted.chunk_by(|a, b| a == b);
+    let (range, distinct) = (sorted[sorted.len() - 1] - sorted[0], ties().count());
+    let is_usual = |&step: &f64| {
+        let (grid, mut cells, mut values) = (Grid { step, origin: 0.0 }, 0, 0);
+        for tie in ties() {
+            if grid.round(tie[0]) == tie[0] {
+                (cells, values) = (cells + tie.len(), values + 1);
+            } else if tie[0].abs() < LEAST_STRAY_STEPS * step {
+                return false;
+            }
+        }
+        cells as f64 >= USUAL_CELLS * sorted.len() as f64
+            && values as f64 >= USUAL_VALUES * distinct as f64
+            && values >= FEWEST_USUAL_VALUES
+    };
+    let steps = (0..=MOST_DIGITS).map(|places| 10f64.powi(places).recip());
+    steps
+        .take_while(|&step| {
+            step > exact.unwrap_or(0.0) && step * 10f64.powi(MOST_DIGITS) > sorted[0].abs() + range
+        })
+        .find(is_usual)
 }
 
 fn common_gap(distinct: &[f64]) -> Option<f64> {

@@ -3,7 +3,7 @@
 //! Every choice here is unchanged when the values are multiplied by a positive constant, except
 //! the name `Count` and a step that only decimal places show.
 
-use super::grid::{Grid, infer_step};
+use super::grid::{Grid, infer_step, usual_step};
 use super::scale::{Scale, Spline};
 use super::shape::{Shape, mean_and_sd};
 use super::support::check_magnitude;
@@ -90,7 +90,7 @@ impl Sample<'_> {
             _ if step == Some(1.0) && distinct[0].fract() == 0.0 => ColumnKind::Count,
             _ => ColumnKind::Positive,
         };
-        Ok(ColumnSpec { step, ..ColumnSpec::new(kind) })
+        Ok(ColumnSpec { step: usual_step(&self.sorted, step).or(step), ..ColumnSpec::new(kind) })
     }
 
     fn discrete(&self, spec: &ColumnSpec, category_coding: CategoryCoding) -> Result<Coding, DataError> {
@@ -146,8 +146,9 @@ impl Sample<'_> {
         }
 
         let lowest = self.observed()?[0];
-        let grid = Grid::through(if spec.kind == ColumnKind::Count { 0.0 } else { lowest }, step);
-        let shape = Shape::of(&self.sorted, step);
+        let grid = Grid::nearest_to(if spec.kind == ColumnKind::Count { &[] } else { &self.sorted }, step);
+        let rounded: Vec<f64> = self.sorted.iter().map(|&value| grid.round_stray(value)).collect();
+        let shape = Shape::of(&rounded, step);
         if !is_declared {
             if bounds.lower == 0.0 && lowest > 0.0 {
                 // A column without zeros must yield none.

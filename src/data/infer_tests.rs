@@ -56,6 +56,21 @@ fn kinds_and_steps_follow_the_values() {
 }
 
 #[test]
+fn a_few_finer_values_do_not_set_the_step_but_heaping_does_not_hide_it() {
+    let mut tenths = shaped(|z| (100.0 + 10.0 * z).round() / 10.0);
+    (tenths[0], tenths[7], tenths[50]) = (6.433_333, 9.55, 10.066_667);
+    let column = inferred(&tenths);
+    assert_eq!(column.step(), Some(0.1));
+    assert!(
+        given_by(&column).iter().all(|&value| value == 6.433_333 || (10.0 * value).round() / 10.0 == value)
+    );
+
+    let mut heaped = shaped(|z| (100.0 + 10.0 * z).round()).repeat(9);
+    heaped.extend(shaped(|z| (1e3 + 1e2 * z).round() / 10.0));
+    assert_eq!(inferred(&heaped).step(), Some(0.1));
+}
+
+#[test]
 fn text_is_constant_binary_or_categorical() {
     for (count, kind) in [(1, Ordinal), (2, Binary), (3, Categorical)] {
         let (codes, labels): (Vec<f64>, _) =

@@ -29,6 +29,7 @@ mod spec;
 mod support;
 mod table;
 mod tobit;
+mod unrelated;
 mod unseen;
 mod validity;
 mod warp;

@@ -22,26 +22,26 @@ const MOST_MISTAKES: f64 = 0.02;
 pub(super) fn nested_categories(columns: &[Column], values: &DMatrix<f64>) -> BTreeSet<usize> {
     let categories: Vec<usize> =
         (0..columns.len()).filter(|&index| columns[index].kind == ColumnKind::Categorical).collect();
-    let is_within = |inner: usize, outer: usize| {
-        let (counts, width) = (cross_table(columns, values, inner, outer), columns[outer].levels().len());
-        let (total, largest) =
-            (counts.iter().sum::<f64>(), |counts: &[f64]| counts.iter().copied().fold(0.0, f64::max));
-        let margin: Vec<f64> =
-            (0..width).map(|level| counts.iter().skip(level).step_by(width).sum()).collect();
-        let mistakes = total - counts.chunks(width).map(largest).sum::<f64>();
-        total >= ROWS_PER_LEVEL * columns[inner].levels().len() as f64
-            && mistakes < MOST_MISTAKES * (total - largest(&margin))
+    let is_nested = |&[a, b]: &[usize; 2]| {
+        let counts = cross_table(columns, values, a, b);
+        is_within(&counts) || is_within(&counts.transpose())
     };
     let pairs_up_to = |rank: usize| {
-        let pairs = categories[rank.saturating_sub(MOST_CANDIDATES)..rank]
-            .iter()
-            .map(|&earlier| [earlier, categories[rank]]);
-        pairs.filter(|&[a, b]| is_within(a, b) || is_within(b, a)).flatten().collect::<Vec<_>>()
+        let earlier = categories[rank.saturating_sub(MOST_CANDIDATES)..rank].iter();
+        earlier.map(|&earlier| [earlier, categories[rank]]).filter(is_nested).flatten().collect::<Vec<_>>()
     };
     parallel::map(0..categories.len(), 1_000 * categories.len() * values.nrows(), pairs_up_to)
         .into_iter()
         .flatten()
         .collect()
+}
+
+/// Whether the category of a cross table's columns is nested in that of its rows.
+fn is_within(counts: &DMatrix<f64>) -> bool {
+    let total = counts.sum();
+    let mistakes = total - counts.column_iter().map(|column| column.max()).sum::<f64>();
+    total >= ROWS_PER_LEVEL * counts.ncols() as f64
+        && mistakes < MOST_MISTAKES * (total - counts.column_sum().max())
 }
 
 pub(super) fn link_factors(columns: &mut [Column], values: &DMatrix<f64>) {
@@ -70,14 +70,13 @@ pub(super) fn link_factors(columns: &mut [Column], values: &DMatrix<f64>) {
     }
 }
 
-/// The counts of the child's levels, for one level of the parent after another.
-fn cross_table(columns: &[Column], values: &DMatrix<f64>, parent: usize, child: usize) -> Vec<f64> {
-    let width = columns[child].levels().len();
-    let mut counts = vec![0.0; columns[parent].levels().len() * width];
+/// The counts of the child's levels, in a column for each level of the parent.
+fn cross_table(columns: &[Column], values: &DMatrix<f64>, parent: usize, child: usize) -> DMatrix<f64> {
+    let mut counts = DMatrix::zeros(columns[child].levels().len(), columns[parent].levels().len());
     for row in 0..values.nrows() {
         let level_in = |column: usize| columns[column].level_of(values[(row, column)]);
         if let (Some(above), Some(own)) = (level_in(parent), level_in(child)) {
-            counts[above * width + own] += 1.0;
+            counts[(own, above)] += 1.0;
         }
     }
     counts
@@ -93,7 +92,8 @@ struct Link {
 
 impl Link {
     /// The prior's concentration is the power of two with the highest marginal likelihood.
-    fn fit(parent: usize, mut counts: Vec<f64>, margin: &[f64]) -> Self {
+    fn fit(parent: usize, counts: DMatrix<f64>, margin: &[f64]) -> Self {
+        let mut counts: Vec<f64> = counts.data.into();
         let (mut best, mut concentration) = (f64::NEG_INFINITY, 1.0);
         for candidate in (-10..=14).map(|power| 2f64.powi(power)) {
             let total = counts.chunks(margin.len()).map(|row| ln_bayes_factor(row, margin, candidate)).sum();

@@ -84,21 +84,38 @@ impl<'a> Shape<'a> {
 
     /// A scale on which the values are about standard normal, or just standardised.
     pub fn spline(&self, bounds: Range) -> Spline {
-        let (mean, sd) = mean_and_sd(self.sorted);
-        let spread = [sd, mean.abs(), 1.0].into_iter().find(|&spread| spread > 0.0).unwrap_or(1.0);
-        let ((skew, kurtosis), error) =
-            (self.shape_ratios(mean, spread), (self.sorted.len() as f64).sqrt().recip());
+        let (mean, spread) = self.mean_and_spread();
+        let (skew, kurtosis) = self.shape_ratios(mean, spread);
         let has_atoms = self.ties.iter().any(|tie| tie.is_atom);
-        let is_far_from_normal =
-            skew > STRAIGHT_SKEW + 0.86 * error || kurtosis > STRAIGHT_KURTOSIS + 0.6 * error;
+        let [most_skew, most_kurtosis] = self.straight_ratios();
+        let is_far_from_normal = skew > most_skew || kurtosis > most_kurtosis;
         if (has_atoms || is_far_from_normal)
-            && let Some(spline) = self.normal_scores(bounds, spread)
+            && let Some(spline) = self.normal_scores(bounds, spread, 0.0)
             && (has_atoms || skew.max(kurtosis) > CLUSTERED_RATIO || !self.has_valley(&spline.knots))
         {
             spline
         } else {
             Spline::straight(mean, spread)
         }
+    }
+
+    /// Normal scores, if the tails are far lighter than the normal's. Beyond the data they rise no faster than a straight
+    /// scale, or a value just past a sharp end would be absurd.
+    pub fn spline_for_light_tails(&self, bounds: Range) -> Option<Spline> {
+        let (mean, spread) = self.mean_and_spread();
+        let is_light = self.shape_ratios(mean, spread).1 < -self.straight_ratios()[1];
+        is_light.then(|| self.normal_scores(bounds, spread, spread))?
+    }
+
+    fn mean_and_spread(&self) -> (f64, f64) {
+        let (mean, sd) = mean_and_sd(self.sorted);
+        (mean, [sd, mean.abs(), 1.0].into_iter().find(|&spread| spread > 0.0).unwrap_or(1.0))
+    }
+
+    /// How far the two [ratios](Self::shape_ratios) may go on a straight scale, with two standard errors.
+    fn straight_ratios(&self) -> [f64; 2] {
+        let error = (self.sorted.len() as f64).sqrt().recip();
+        [STRAIGHT_SKEW + 0.86 * error, STRAIGHT_KURTOSIS + 0.6 * error]
     }
 
     /// Whether the density between two of these knots is far below that on both sides.
@@ -162,7 +179,7 @@ impl<'a> Shape<'a> {
     }
 
     /// `None` if there are too few values for a knot.
-    fn normal_scores(&self, bounds: Range, spread: f64) -> Option<Spline> {
+    fn normal_scores(&self, bounds: Range, spread: f64, least_slope: f64) -> Option<Spline> {
         let (edges, total) = self.edges(bounds);
         let state = |edge: &Edge| gaussian::quantile(edge.below / total);
         let are_apart = |low: &Edge, high: &Edge| {
@@ -187,7 +204,8 @@ impl<'a> Shape<'a> {
         let (first, last) = (*knots.first()?, *knots.last()?);
         let lower = self.tail_slope(first, -1.0, bounds).or_else(|| chord(first, knots.iter()));
         let upper = self.tail_slope(last, 1.0, bounds).or_else(|| chord(last, knots.iter().rev()));
-        Some(Spline::new(knots, lower.unwrap_or(spread), upper.unwrap_or(spread)))
+        let [lower, upper] = [lower, upper].map(|slope| slope.unwrap_or(spread).max(least_slope));
+        Some(Spline::new(knots, lower, upper))
     }
 
     /// The slope that gives the values beyond an end knot their mean, unless there are none but a pile.

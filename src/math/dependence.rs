@@ -10,7 +10,9 @@ use super::slices::standardise;
 /// The tests use this many cells if they can, and from `FEWEST_ROWS` to `MOST_ROWS` rows.
 const CELLS: usize = 1 << 18;
 const FEWEST_ROWS: usize = 256;
-const MOST_ROWS: usize = 4_096;
+pub(crate) const MOST_ROWS: usize = 4_096;
+/// Time and memory are quadratic in the columns that are looked at together, so wider tables go by neighbouring blocks.
+const MOST_COLUMNS: usize = 1_024;
 /// The most multiplications spent on triples.
 const TRIPLE_WORK: usize = 1 << 30;
 /// Standard scores are clipped here, so that one outlier is no dependence.
@@ -21,6 +23,17 @@ const LEAST_CORRELATION: f64 = 0.1;
 /// The connected sets of two or more columns. Two are joined if their values or squares are correlated, and three
 /// otherwise unrelated ones if one is correlated with the product of the others.
 pub(crate) fn dependent_sets(data: MatRef<'_, f64>, rng: &mut dyn Rng) -> Vec<Vec<usize>> {
+    let blocks = data.ncols().div_ceil(MOST_COLUMNS);
+    let of_block = |block: usize| {
+        let (first, end) = (block * data.ncols() / blocks, (block + 1) * data.ncols() / blocks);
+        let mut sets = sets_in_block(data.subcols(first, end - first), TRIPLE_WORK / blocks, rng);
+        sets.iter_mut().flatten().for_each(|column| *column += first);
+        sets
+    };
+    (0..blocks).flat_map(of_block).collect()
+}
+
+fn sets_in_block(data: MatRef<'_, f64>, triple_work: usize, rng: &mut dyn Rng) -> Vec<Vec<usize>> {
     let columns = data.ncols();
     let rows = (CELLS / columns).clamp(FEWEST_ROWS, MOST_ROWS).min(data.nrows());
     let values =
@@ -44,7 +57,7 @@ pub(crate) fn dependent_sets(data: MatRef<'_, f64>, rng: &mut dyn Rng) -> Vec<Ve
         (0..columns).filter(|column| largest.binary_search(column).is_err()).collect();
     pivots.shuffle(rng);
     let (by_pairs, triple_limit) = (sets.clone(), limit(columns.saturating_pow(3)));
-    for &pivot in pivots.iter().take(TRIPLE_WORK / (rows * columns * columns)) {
+    for &pivot in pivots.iter().take(triple_work / (rows * columns * columns)) {
         let weighted =
             Mat::from_fn(rows, columns, |row, column| values[(row, column)] * values[(row, pivot)]);
         let sums = product(weighted.transpose(), values.as_ref());
@@ -104,5 +117,17 @@ mod tests {
         let mut sets = dependent_sets(data.as_ref(), rng);
         sets.sort();
         assert_eq!(sets, [vec![2, 5, 9], vec![11, 17]]);
+    }
+
+    /// It fails by chance for about one seed in 1,000.
+    #[test]
+    fn a_wide_table_is_searched_in_every_block() {
+        let (rng, last) = (&mut parallel::stream(2, 0), 2 * MOST_COLUMNS);
+        let mut data = Mat::from_fn(256, last + 1, |_, _| draw::normal(rng));
+        for row in 0..256 {
+            (data[(row, 1)], data[(row, last)]) = (data[(row, 0)], data[(row, last - 1)]);
+        }
+        let sets = dependent_sets(data.as_ref(), rng);
+        assert!(sets.contains(&vec![0, 1]) && sets.contains(&vec![last - 1, last]), "{sets:?}");
     }
 }

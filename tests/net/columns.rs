@@ -141,3 +141,17 @@ fn skewed_parts_and_their_total_keep_straight_scales_and_other_columns_do_not() 
     assert_eq!((0..6).map(is_straight).collect::<Vec<_>>(), [true, true, true, true, false, false]);
     Ok(())
 }
+
+/// On a straight scale, 8% of a uniform column's fantasies fall outside its range. Here it is about 1%, with an error of 0.2%.
+#[test]
+fn an_unrelated_uniform_column_keeps_its_shape_without_hidden_units() -> cibp::Result<()> {
+    let mut rng = StdRng::seed_from_u64(7);
+    let rows = DMatrix::from_fn(1_000, 3, |_, _| rng.random_range(-1.0..1.0));
+    let data = Dataset::from_matrix(&rows)?;
+    let (mut net, mut posterior) = (Fit::default_model(data).build(&mut rng)?, Posterior::new());
+    net.step(&mut cibp::sampler::Parameters::always_jointly().repeated(3), &mut rng)?;
+    posterior.keep(&net)?;
+    let outside = share(posterior.fantasies(2_000, &mut rng)?.iter().map(|cell| cell.abs() > 1.0));
+    assert!(net.depth() == 0 && outside < 0.03, "{outside}");
+    Ok(())
+}
