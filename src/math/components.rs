@@ -29,6 +29,8 @@ pub(crate) struct Centred {
 /// Orthonormal directions, with a row for each column of the data.
 pub(crate) struct Components {
     pub basis: Mat<f64>,
+    /// How many of them, from the first, stand out from the noise.
+    pub clear: usize,
     /// The variance that they leave in each column.
     pub leftovers: Vec<f64>,
 }
@@ -89,7 +91,7 @@ impl Centred {
                 .zip(direction.iter())
                 .for_each(|(left, loading)| *left = (*left - variance * loading * loading).max(0.0));
         }
-        (kept > 0).then_some(Components { basis, leftovers })
+        (kept > 0).then_some(Components { basis, clear, leftovers })
     }
 
     /// The leading variances that each exceed the Marchenko-Pastur edge of all that the earlier ones leave.

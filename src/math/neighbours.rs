@@ -1,9 +1,11 @@
 //! How much closer points lie to each other than to a model's points.
 
+use faer::{Mat, MatRef};
 use nalgebra::DMatrix;
 
+use super::components::product;
 use super::mixture::Cloud;
-use super::slices::{add_scaled, mean};
+use super::slices::mean;
 
 /// The comparison takes time in the square of the points.
 const MOST_POINTS: usize = 700;
@@ -29,29 +31,29 @@ pub(crate) fn divergence(real: &Cloud, fantasies: &Cloud) -> f64 {
         });
         from.into_iter().zip(to).for_each(|(from, to)| matched[(to, axis)] = own[(from, axis)]);
     }
-    let [to_fantasies, to_real] = [&matched, &own].map(|others| mean_ln_distance(&own, others, &is_seen));
+    // Over the axes that both have, Σ (x − y)² = Σ x² − 2 Σ xy + Σ y².
+    let (shared, own_squares) = (dots(&is_seen, &is_seen), dots(&is_seen, &own.component_mul(&own)));
+    let [to_fantasies, to_real] = [&matched, &own].map(|others| {
+        let squares = &own_squares - 2.0 * dots(others, &own) + dots(&others.component_mul(others), &is_seen);
+        mean_ln_distance(&squares, &shared, BLUR * axes as f64)
+    });
     to_fantasies - to_real
 }
 
-/// Points are rows here, and two are compared on the axes that both have. None is a neighbour of the one at its own index.
-fn mean_ln_distance(points: &DMatrix<f64>, others: &DMatrix<f64>, is_seen: &DMatrix<f64>) -> f64 {
-    let (count, other_squares) = (points.nrows(), others.component_mul(others));
+/// The dot product of each row of `left` with each row of `right`.
+fn dots(left: &DMatrix<f64>, right: &DMatrix<f64>) -> Mat<f64> {
+    let [left, right] = [left, right]
+        .map(|rows| MatRef::from_column_major_slice(rows.as_slice(), rows.nrows(), rows.ncols()));
+    product(left, right.transpose())
+}
+
+/// A column has one point's sums of `squares` to the others, over so many `shared` axes. None is a neighbour of the one at its own index.
+fn mean_ln_distance(squares: &Mat<f64>, shared: &Mat<f64>, blur: f64) -> f64 {
     let of_point = |point: usize| {
-        let (mut squares, mut shared) = (vec![0.0; count], vec![0.0; count]);
-        for axis in (0..points.ncols()).filter(|&axis| is_seen[(point, axis)] > 0.0) {
-            let (value, column) = (points[(point, axis)], axis * count..);
-            add_scaled(&mut squares, value * value, &is_seen.as_slice()[column.clone()]);
-            add_scaled(&mut squares, -2.0 * value, &others.as_slice()[column.clone()]);
-            add_scaled(&mut squares, 1.0, &other_squares.as_slice()[column.clone()]);
-            add_scaled(&mut shared, 1.0, &is_seen.as_slice()[column]);
-        }
-        let blur = BLUR * points.ncols() as f64;
-        squares
-            .iter_mut()
-            .zip(shared)
-            .for_each(|(square, shared)| *square = (*square + blur) / shared.max(1e-9));
-        squares.swap_remove(point);
-        0.5 * mean(squares.select_nth_unstable_by(NEIGHBOURS, f64::total_cmp).0).ln()
+        let pairs = squares.col_as_slice(point).iter().zip(shared.col_as_slice(point));
+        let mut distances: Vec<f64> = pairs.map(|(square, axes)| (square + blur) / axes.max(1e-9)).collect();
+        distances.swap_remove(point);
+        0.5 * mean(distances.select_nth_unstable_by(NEIGHBOURS, f64::total_cmp).0).ln()
     };
-    mean(&(0..count).map(of_point).collect::<Vec<_>>())
+    mean(&(0..squares.ncols()).map(of_point).collect::<Vec<_>>())
 }

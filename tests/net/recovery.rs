@@ -123,7 +123,7 @@ fn strong_families(net: &NetState, layer: usize) -> BTreeSet<Vec<usize>> {
     (0..net.width(layer)).map(family).filter(|family| family.len() >= 2).collect()
 }
 
-/// Not in every draw: with so little noise, a cause sometimes sits in the second layer and acts through twins.
+/// A start that splits a cause into twins leaves about a third of the chains wrong throughout.
 #[test]
 fn the_default_fit_draws_the_planted_families() -> cibp::Result<()> {
     let mut rng = StdRng::seed_from_u64(4);
@@ -137,7 +137,7 @@ fn the_default_fit_draws_the_planted_families() -> cibp::Result<()> {
     })? {}
     let (right, draws) = (right.into_inner(), run.posterior()?.len());
     println!("{right} of {draws} draws have exactly the planted families");
-    assert!(3 * right >= 2 * draws, "{right} of {draws}");
+    assert!(10 * right >= 9 * draws, "{right} of {draws}");
     Ok(())
 }
 

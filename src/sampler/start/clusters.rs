@@ -95,27 +95,8 @@ impl Misfit {
                 (cloud.select(&sampled), cloud_of(net, &axes, &sampled, fantasies.as_view()));
             let missing = sample.gaps.iter().map(Vec::len).sum::<usize>() as f64 / sample.points.len() as f64;
             let enough = LEAST_GAIN * (1.0 - missing) * axes.chunk_by(|a, b| a.0 == b.0).count() as f64;
-            let is_bent = parents(net, &units) >= units.len();
-            let gain = Gain::of(
-                &sample,
-                &fantasies,
-                most,
-                enough,
-                if is_bent { ERRORS_TO_REPLACE } else { 1.0 },
-                rng,
-            );
-            let exceeds = |bar: f64| gain.is_some_and(|gain| gain.nats > bar);
-            let is_gross = || divergence(&sample, &fantasies) > GROSS_DIVERGENCE;
-            // A set with a parent for each unit has no few causes to lose. Half of its chains take a fine mixture on
-            // weaker evidence, and so predict the detail while the others predict the trend.
-            let is_fine = if is_bent {
-                rng.random() && (exceeds(PROMISING * enough) || is_gross())
-            } else {
-                !exceeds(enough) && is_gross()
-            };
-            let fine_size =
-                is_fine.then_some((sampled.len() / ROWS_PER_FINE_CLUSTER).min(MOST_FINE_CLUSTERS));
-            let size = gain.filter(|gain| gain.nats > enough).map(|gain| gain.size).max(fine_size)?;
+            let has_parent_each = parents(net, &units) >= units.len();
+            let size = clusters_needed([&sample, &fantasies], most, enough, has_parent_each, rng)?;
             Some(Self { units, size, cloud, sample })
         };
         Ok(sets.into_iter().filter_map(misfit).collect())
@@ -125,6 +106,29 @@ impl Misfit {
         let (mixture, mut cloud) = (Mixture::fit(self.sample, size, rng)?, self.cloud);
         Some(Clusters { labels: mixture.draw_labels(&mut cloud, rng)?, units: self.units, mixture, cloud })
     }
+}
+
+/// `None` unless a mixture finds `enough` in the real rows that the fantasies lack, or nearest neighbours do.
+fn clusters_needed(
+    [real, fantasies]: [&Cloud; 2],
+    most: usize,
+    enough: f64,
+    has_parent_each: bool,
+    rng: &mut dyn Rng,
+) -> Option<usize> {
+    let errors = if has_parent_each { ERRORS_TO_REPLACE } else { 1.0 };
+    let gain = Gain::of(real, fantasies, most, enough, errors, rng);
+    let exceeds = |bar: f64| gain.is_some_and(|gain| gain.nats > bar);
+    let is_gross = || divergence(real, fantasies) > GROSS_DIVERGENCE;
+    // A set with a parent for each unit has no few causes to lose. Half of its chains take a fine mixture that
+    // is merely no worse, and so predict the detail while the others predict the trend.
+    let is_fine = if has_parent_each {
+        rng.random() && (exceeds(0.0) || is_gross())
+    } else {
+        !exceeds(enough) && is_gross()
+    };
+    let fine_size = is_fine.then_some((real.gaps.len() / ROWS_PER_FINE_CLUSTER).min(MOST_FINE_CLUSTERS));
+    gain.filter(|gain| gain.nats > enough).map(|gain| gain.size).max(fine_size)
 }
 
 /// The number of hidden units with a child among these.

@@ -47,7 +47,7 @@ pub(super) fn connect(
     let is_tall = units.len() < MANY_COLUMNS && below.nrows() >= ROWS_PER_COLUMN * units.len();
     let factors = is_tall.then(|| data.equalise_noise()).flatten();
     let surplus = if is_wide { 0.0 } else { rng.random_range(0.0..MOST_SURPLUS) };
-    let Components { basis, leftovers } = data.components(most, surplus, rng)?;
+    let Components { mut basis, clear, leftovers } = data.components(most, surplus, rng)?;
 
     let (directions, strengths) = if is_wide && basis.ncols() == MANY_COMPONENTS {
         let groups = Groups::of(&data, room.min((GROUPS_PER_COLUMN * units.len() as f64) as usize), rng);
@@ -60,7 +60,9 @@ pub(super) fn connect(
         }
         (groups.members, groups.covariances)
     } else {
-        let basis = varimax(basis)?;
+        // Rotated with the rest, a surplus component would split a cause into twins, which a chain can hardly join again.
+        let rotated = varimax(basis.subcols(0, clear).to_owned())?;
+        basis.subcols_mut(0, clear).copy_from(rotated);
         let scores = product(data.columns.as_ref(), basis.as_ref());
         for (parent, (loadings, scores)) in basis.col_iter().zip(scores.col_iter()).enumerate() {
             let size = scores.squared_norm_l2() * below.nrows() as f64 / LOADING_ERRORS.powi(2);
