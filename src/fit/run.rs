@@ -174,7 +174,7 @@ impl<P: StructurePrior, A: UnitActivation + Clone, S: Sampler + Send> Run<P, A, 
         if posterior.is_empty() { Err(Error::NoDraws) } else { Ok(posterior) }
     }
 
-    /// The training rows' missing cells, with central intervals of this probability. The chains read them at every
+    /// The training rows' missing cells, with intervals of this probability. The chains read them at every
     /// fourth sweep after warm-up, and at first more often, so this costs no inference.
     ///
     /// # Errors

@@ -12,11 +12,11 @@ impl NetState {
         affinity.map_or(0.0, |affinity| affinity.ln_factor(&edge_matrix(self.layer(0), self.width(1))))
     }
 
-    /// Refuses layers to which the prior gives no probability, though their counts are allowed.
-    pub(super) fn check_affinity(&self, layers: &[Vec<UnitParameters>]) -> Result<()> {
+    /// Refuses edges into these `visible` units, from so many `parents`, to which the prior gives no probability, though their counts are allowed.
+    pub(super) fn check_affinity(&self, visible: &[UnitParameters], parents: usize) -> Result<()> {
         let Some(affinity) = self.structure_prior().affinity() else { return Ok(()) };
-        let edges = edge_matrix(&layers[0], layers.get(1).map_or(0, Vec::len));
-        let (prior, visible) = (self.structure_prior(), layers[0].len());
+        let edges = edge_matrix(visible, parents);
+        let (prior, visible) = (self.structure_prior(), visible.len());
         let counts: Vec<usize> = edges.columns().map(<[usize]>::len).collect();
         let ln_counts = if prior.allows_parents(0) { prior.ln_layer(0, visible, &counts) } else { 0.0 };
         match affinity.ln_factor(&edges) + ln_counts {

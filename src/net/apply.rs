@@ -40,11 +40,7 @@ impl NetState {
             Change::State { unit, row, value } => {
                 let at = unit.index * rows + row;
                 let old = std::mem::replace(&mut self.layers[unit.layer].states[at], value);
-                if unit.layer == 0 {
-                    self.states_changed(0);
-                } else {
-                    self.refresh_outputs(unit, at..at + 1);
-                }
+                self.refresh_outputs(unit, at..at + 1);
                 Change::State { unit, row, value: old }
             }
             Change::States(unit, mut states) => {
@@ -94,12 +90,15 @@ impl NetState {
     }
 
     fn refresh_outputs(&mut self, Unit { layer, index }: Unit, entries: std::ops::Range<usize>) {
+        self.states_changed(layer);
+        if layer == 0 {
+            return;
+        }
         let Layer { units, states, outputs, .. } = &mut self.layers[layer];
         let activation = self.model.activations().of(layer, units[index].activation);
         if let Some(panic) = write_outputs(activation, &states[entries.clone()], &mut outputs[entries]) {
             self.spares.0.panic.get_or_insert(Mutex::new(panic));
         }
-        self.states_changed(layer);
     }
 
     fn push_unit(&mut self, layer: usize, id: UnitId, parameters: UnitParameters, states: Vec<f64>) {

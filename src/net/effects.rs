@@ -127,13 +127,21 @@ impl Effects {
         self.ln_scales.iter().enumerate().map(of_input).sum::<f64>() + self.ln_levels(data)
     }
 
+    pub(super) fn check_parameters(&self, schema: &Schema) -> Result<()> {
+        check_effects(&self.table, schema)?;
+        check::length(
+            "scales of effects",
+            self.ln_scales.len(),
+            schema.visible_units() * schema.inputs().len(),
+        )?;
+        self.ln_scales
+            .iter()
+            .try_for_each(|&ln_scale| check::positive("a scale of effects", (2.0 * ln_scale).exp()).map(drop))
+    }
+
     pub(super) fn check(&self, data: &Dataset) -> Result<()> {
         let (schema, inputs) = (data.schema(), data.schema().inputs());
-        check_effects(&self.table, schema)?;
-        check::length("scales of effects", self.ln_scales.len(), schema.visible_units() * inputs.len())?;
-        self.ln_scales.iter().try_for_each(|&ln_scale| {
-            check::positive("a scale of effects", (2.0 * ln_scale).exp()).map(drop)
-        })?;
+        self.check_parameters(schema)?;
         check::length(
             "columns of levels",
             self.levels.len(),

@@ -6,7 +6,7 @@ use super::choices::draw_choice;
 use super::layers::{Layer, check_layers};
 use super::simulation::{checked_outputs, simulate};
 use super::{LayerPriors, NetState, Parts, Unit, UnitId, UnitParameters};
-use crate::error::{Error, Result, check};
+use crate::error::{EditFault, Error, Result, check};
 use crate::prior::{Limits, PriorError, Structure, draw_structure};
 
 /// Forward draws tried before giving up on the limits.
@@ -35,9 +35,27 @@ impl NetState {
         self.replace_all(layers, states, rng)
     }
 
-    /// Replaces every unit and state at once, drawing hyperparameters for any layers that are new.
-    /// Empty visible states stand for the present ones. It changes nothing if it fails.
-    pub(crate) fn replace_all(
+    /// Replaces every unit at once, as a start does. `layers` begin with the visible one, whose states stay. `hidden_states` has
+    /// each hidden layer's, one unit's rows after another's. New layers draw their hyperparameters from the prior.
+    ///
+    /// # Errors
+    /// If anything is frozen, or they are not a valid net for this data and model. Nothing is changed then.
+    pub fn replace_units(
+        &mut self,
+        layers: Vec<Vec<UnitParameters>>,
+        mut hidden_states: Vec<Vec<f64>>,
+        rng: &mut dyn Rng,
+    ) -> Result<()> {
+        if let Some(unit) = self.units().find(|&unit| !self.frozen_in(unit).is_empty()) {
+            return unit.forbid(EditFault::Frozen);
+        }
+        self.check_units(&layers)?;
+        hidden_states.insert(0, Vec::new());
+        self.replace_all(layers, hidden_states, rng)
+    }
+
+    /// Empty visible states stand for the present ones.
+    fn replace_all(
         &mut self,
         layers: Vec<Vec<UnitParameters>>,
         states: Vec<Vec<f64>>,
@@ -118,7 +136,7 @@ impl NetState {
     /// Checks these units and states and takes them on, under hyperparameters that are already open.
     pub(super) fn install(&mut self, layers: Vec<Vec<UnitParameters>>, states: Vec<Vec<f64>>) -> Result<()> {
         let (counts, edges) = self.check_units(&layers)?;
-        self.check_affinity(&layers)?;
+        self.check_affinity(&layers[0], layers.get(1).map_or(0, Vec::len))?;
         check::length("layers of states", states.len(), layers.len())?;
         let (rows, mut next_id) = (self.rows(), self.next_id);
         let (mut stored, keeps_visible) = (Vec::new(), states[0].is_empty() && !self.layers.is_empty());

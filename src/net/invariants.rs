@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::layers::{check_layers, structure_of};
+use super::layers::{check_layers, count_children, structure_of};
 use super::simulation::checked_outputs;
 use super::{Hyper, NetState, Unit, UnitParameters};
 use crate::error::{Compared, EditFault, Error, Result, check};
@@ -112,7 +112,7 @@ impl NetState {
             }
             let children = counts.of_parents_mut(layer);
             children.resize(width(layer + 1), 0);
-            units.as_ref().iter().flat_map(|unit| &unit.parents).for_each(|link| children[link.unit] += 1);
+            count_children(layer, units.as_ref(), children)?;
             edges += children.iter().sum::<usize>();
         }
         self.limits.check(depth, (1..=depth).map(width).max().unwrap_or(0), edges)?;

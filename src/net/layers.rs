@@ -32,23 +32,32 @@ pub(crate) fn check_layers(
     check::some("the number of layers", layers.len())?;
     for (layer, units) in layers.iter().map(AsRef::as_ref).enumerate() {
         check::some("a layer's width", units.len())?;
-        let mut has_child = vec![false; layers.get(layer + 1).map_or(0, |above| above.as_ref().len())];
         for (index, unit) in units.iter().enumerate() {
             unit.check(Unit::new(layer, index), precision_bounds)?;
             check::index("activation", unit.activation, if layer == 0 { 1 } else { choices })?;
-            if !unit.parents.is_sorted_by(|a, b| a.unit < b.unit) {
-                return Unit::new(layer, index).forbid(EditFault::DuplicateEdge);
-            }
-            for link in &unit.parents {
-                let parent = check::index("parent", link.unit, has_child.len())?;
-                has_child[parent] = true;
-            }
         }
-        if let Some(index) = has_child.iter().position(|&has_child| !has_child) {
-            return Unit::new(layer + 1, index).forbid(EditFault::Childless);
-        }
+        count_children(
+            layer,
+            units,
+            &mut vec![0; layers.get(layer + 1).map_or(0, |above| above.as_ref().len())],
+        )?;
     }
     Ok(())
+}
+
+/// Counts each parent's `children` among a layer's units. Refuses parents that are out of order, unknown or childless.
+pub(super) fn count_children(layer: usize, units: &[UnitParameters], children: &mut [usize]) -> Result<()> {
+    for (index, unit) in units.iter().enumerate() {
+        if !unit.parents.is_sorted_by(|a, b| a.unit < b.unit) {
+            return Unit::new(layer, index).forbid(EditFault::DuplicateEdge);
+        }
+        if let Some(last) = unit.parents.last() {
+            check::index("parent", last.unit, children.len())?;
+        }
+        unit.parents.iter().for_each(|link| children[link.unit] += 1);
+    }
+    let childless = children.iter().position(|&count| count == 0);
+    childless.map_or(Ok(()), |index| Unit::new(layer + 1, index).forbid(EditFault::Childless))
 }
 
 /// The structure of layers that have passed [`check_layers`].

@@ -3,6 +3,8 @@
 mod affinity;
 mod apply;
 mod builder;
+mod cell_blocks;
+mod cell_lanes;
 mod cells;
 mod change;
 mod choices;
@@ -17,6 +19,7 @@ mod growth;
 mod hyper;
 mod hyperparameters;
 mod hyperpriors;
+mod inputs;
 mod install;
 mod invariants;
 mod layer_priors;
@@ -45,6 +48,8 @@ mod weights;
 pub(crate) use affinity::AffinityScan;
 pub use builder::Builder;
 pub(crate) use builder::adaptive_model;
+pub use cell_blocks::{CellBlock, Movable};
+pub(crate) use cell_lanes::Cells;
 pub use edit::Edit;
 pub(crate) use effects::Effects;
 #[cfg(feature = "serde")]
@@ -56,12 +61,12 @@ pub use layer_priors::LayerPriors;
 #[cfg(feature = "serde")]
 pub(crate) use layers::check_layers;
 pub(crate) use levels::draw_levels;
-pub(crate) use moments::Moments;
+pub use moments::{Moments, Products};
 pub use network::Network;
 pub use operations::NewUnit;
 pub use parts::Parts;
 pub(crate) use recipe::Recipe;
-pub(crate) use regressions::Regressions;
+pub use regressions::Regressions;
 pub(crate) use rows::gather;
 pub use rows::{Count, RowBlock};
 #[cfg(feature = "checkpoint")]

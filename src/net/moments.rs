@@ -19,50 +19,56 @@ const MOST_PANELS: usize = 32;
 /// How many times faster a matrix product is than separate dot products, entry for entry.
 const DENSE_ADVANTAGE: usize = 4;
 
-/// Which products are up to date.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Coverage {
-    #[default]
-    Stale,
-    /// Products of a child with its own parents only.
+/// The products of children with parents that a kernel needs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Products {
+    /// Those of each child with its own parents. The others then mean nothing.
     Edges,
+    /// All, as a kernel that changes edges needs.
     AllPairs,
 }
 
 /// Sums over rows of products of a layer's states x and its parents' outputs u, each less its mean.
 #[derive(Debug, Default)]
-pub(crate) struct Moments {
-    coverage: Coverage,
+pub struct Moments {
+    /// Those that are up to date.
+    coverage: Option<Products>,
+    /// Each parent's ū.
     pub parent_means: Vec<f64>,
-    /// The diagonal of the parents' products.
+    /// Each parent's Σ (u − ū)².
     pub parent_squares: Vec<f64>,
+    /// Each child's x̄.
     pub child_means: Vec<f64>,
-    /// Each child's sum of squares about its mean.
+    /// Each child's Σ (x − x̄)².
     pub child_squares: Vec<f64>,
     /// A column of products with all parents, for each parent and then for each child.
     products: Vec<f64>,
 }
 
 impl Moments {
-    /// Σ (u − ū)(u_parent − ū_parent), for each parent's u.
+    /// Σ (u − ū)(u_parent − ū_parent), for each parent's u. Empty if there is no such parent.
     pub fn gram(&self, parent: usize) -> &[f64] {
-        let parents = self.parent_means.len();
-        &self.products[parent * parents..][..parents]
+        if parent < self.parent_means.len() { self.column(parent) } else { &[] }
     }
 
-    /// Σ (u − ū)(x_child − x̄_child), for each parent's u.
+    /// Σ (u − ū)(x_child − x̄_child), for each parent's u. Empty if there is no such child.
     pub fn cross(&self, child: usize) -> &[f64] {
-        self.gram(self.parent_means.len() + child)
+        if child < self.child_means.len() { self.column(self.parent_means.len() + child) } else { &[] }
+    }
+
+    fn column(&self, index: usize) -> &[f64] {
+        let parents = self.parent_means.len();
+        &self.products[index * parents..][..parents]
     }
 
     pub(super) fn edges_changed(&mut self) {
-        if self.coverage == Coverage::Edges {
-            self.coverage = Coverage::Stale;
+        if self.coverage == Some(Products::Edges) {
+            self.coverage = None;
         }
     }
 
     pub(super) fn states_changed(&mut self) {
-        self.coverage = Coverage::Stale;
+        self.coverage = None;
     }
 
     /// Recomputes them from the `states` of these `units` and their parents' `outputs`, unless they have what is `wanted`.
@@ -72,16 +78,20 @@ impl Moments {
         states: &[f64],
         outputs: &[f64],
         rows: usize,
-        wanted: Coverage,
+        wanted: Products,
     ) {
-        if self.coverage >= wanted {
+        if self.coverage >= Some(wanted) {
             return;
         }
         let (children, parents) = (units.len(), outputs.len() / rows);
         let edges: usize = units.iter().map(|unit| unit.parents.len()).sum();
-        self.coverage =
-            if DENSE_ADVANTAGE * edges >= children * parents { Coverage::AllPairs } else { wanted };
+        self.coverage = if DENSE_ADVANTAGE * edges >= children * parents {
+            Some(Products::AllPairs)
+        } else {
+            Some(wanted)
+        };
         refill(&mut self.parent_means, parents, 0.0);
+        self.parent_squares.clear();
         let at_once = (JOB_VALUES / rows).max(1);
         let jobs = self.parent_means.chunks_mut(at_once).zip(outputs.chunks(at_once * rows));
         parallel::each(jobs, outputs.len() / 3, |(means, outputs)| {
@@ -104,9 +114,9 @@ impl Moments {
             return;
         }
 
-        let dense = if self.coverage == Coverage::AllPairs { states } else { &[] };
+        let dense = if self.coverage == Some(Products::AllPairs) { states } else { &[] };
         self.multiply(outputs, dense, rows);
-        if self.coverage == Coverage::Edges {
+        if self.coverage == Some(Products::Edges) {
             let columns =
                 self.products[parents * parents..][..parents * children].chunks_mut(JOB_COLUMNS * parents);
             parallel::each(columns.enumerate(), edges * rows / 4, |(job, columns)| {
@@ -167,7 +177,6 @@ impl Moments {
         for (column, center) in total[..filled].chunks_mut(parents).zip(means) {
             add_scaled(column, -(rows as f64) * center, &self.parent_means);
         }
-        self.parent_squares.clear();
         for column in 0..parents {
             total[column * parents + column] = total[column * parents + column].max(0.0);
             self.parent_squares.push(total[column * parents + column]);
@@ -190,13 +199,14 @@ impl Moments {
         };
         let parent_agrees = |(parent, u): (usize, &[f64])| {
             let child_agrees = |(child, x): (usize, &[f64])| {
-                let is_cached = self.coverage == Coverage::AllPairs || units[child].weight(parent).is_some();
+                let is_cached =
+                    self.coverage == Some(Products::AllPairs) || units[child].weight(parent).is_some();
                 !is_cached || agrees(self.cross(child)[parent], u, x)
             };
             outputs.chunks(rows).zip(self.gram(parent)).all(|(other, &cached)| agrees(cached, u, other))
                 && states.chunks(rows).enumerate().all(child_agrees)
         };
-        self.coverage == Coverage::Stale
+        self.coverage.is_none()
             || (outputs.chunks(rows).map(mean).eq(self.parent_means.iter().copied())
                 && states.chunks(rows).map(mean).eq(self.child_means.iter().copied())
                 && outputs.chunks(rows).enumerate().all(parent_agrees))

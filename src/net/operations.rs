@@ -66,27 +66,20 @@ impl Edit<'_> {
     /// Sets a unit's state in one row. A visible one is net of any inputs' effects, as [`states`](NetState::states) are,
     /// and one that its cell does not allow is [past a limit](Error::is_past_limit).
     pub fn set_state(&mut self, unit: Unit, row: usize, state: f64) -> Result<()> {
-        let is_visible = unit.layer == 0;
-        if is_visible {
-            self.check_free(unit, Parts::VISIBLE_STATES)?;
-        } else {
-            self.check_hidden_states(unit)?;
-        }
+        self.check_states(unit)?;
         check::index("row", row, self.rows())?;
         self.atomically(|edit| {
             unit.finite_in_rows("state", row, &[state])?;
             edit.record(Change::State { unit, row, value: state });
-            if !is_visible {
-                unit.finite_in_rows("output", row, &edit.outputs_of(unit)[row..=row])
-            } else if edit.cell_is_met(row, edit.data.schema.owner(unit.index)) {
-                Ok(())
+            if unit.layer == 0 {
+                edit.check_cells(unit, row..=row)
             } else {
-                unit.forbid(EditFault::OutsideCell)
+                unit.finite_in_rows("output", row, &edit.outputs_of(unit)[row..=row])
             }
         })
     }
 
-    /// Sets a hidden unit's state in every row.
+    /// Sets a unit's state in every row, as [`set_state`](Self::set_state) would.
     pub fn set_states(&mut self, unit: Unit, states: &[f64]) -> Result<()> {
         check::length("states", states.len(), self.rows())?;
         self.write_states(unit, |_, column| {
@@ -102,14 +95,22 @@ impl Edit<'_> {
         unit: Unit,
         fill: impl FnOnce(&NetState, &mut [f64]) -> Result<()>,
     ) -> Result<()> {
-        self.check_hidden_states(unit)?;
+        self.check_states(unit)?;
         let mut column = self.net.spare_column();
         column.copy_from_slice(self.states_of(unit));
         fill(self.net, &mut column)?;
         unit.finite_in_rows("state", 0, &column)?;
+        if unit.layer > 0 {
+            return self.atomically(|edit| {
+                edit.record(Change::States(unit, column));
+                unit.finite_in_rows("output", 0, edit.outputs_of(unit))
+            });
+        }
+        let pairs = column.iter().zip(self.states_of(unit)).enumerate();
+        let moved: Vec<usize> = pairs.filter(|(_, (new, old))| new != old).map(|(row, _)| row).collect();
         self.atomically(|edit| {
             edit.record(Change::States(unit, column));
-            unit.finite_in_rows("output", 0, edit.outputs_of(unit))
+            edit.check_cells(unit, moved)
         })
     }
 
@@ -274,8 +275,20 @@ impl Edit<'_> {
         if unit.layer == 0 { unit.forbid(EditFault::Visible) } else { Ok(()) }
     }
 
-    fn check_hidden_states(&self, unit: Unit) -> Result<()> {
-        self.check_hidden(unit)?;
+    fn check_cells(&self, unit: Unit, rows: impl IntoIterator<Item = usize>) -> Result<()> {
+        let column = self.data.schema.owner(unit.index);
+        if rows.into_iter().all(|row| self.cell_is_met(row, column)) {
+            Ok(())
+        } else {
+            unit.forbid(EditFault::OutsideCell)
+        }
+    }
+
+    fn check_states(&self, unit: Unit) -> Result<()> {
+        if unit.layer == 0 {
+            return self.check_free(unit, Parts::VISIBLE_STATES);
+        }
+        self.unit(unit)?;
         let is_newborn = self.ids(unit.layer)[unit.index].0 >= self.first_new_id;
         if is_newborn { Ok(()) } else { self.check_free(unit, Parts::HIDDEN_STATES) }
     }

@@ -2,12 +2,10 @@
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::panic::resume_unwind;
 use std::sync::{Mutex, PoisonError};
 
 use rand::Rng;
 
-use super::panics::write_outputs;
 use super::{NetState, Parts, Unit, UnitParameters};
 use crate::error::{Error, Result, check};
 use crate::math::lanes::{LANES, Lanes};
@@ -61,7 +59,13 @@ impl RowBlock {
             .map_or(&[], |lanes| &lanes[..self.rows.len()])
     }
 
-    /// The same, to change. Changes to visible or frozen states are dropped.
+    /// A hidden unit's output in each of these rows, as it was when the block was lent. Empty if there is no such unit.
+    pub fn outputs(&self, unit: Unit) -> &[f64] {
+        let lanes = self.outputs.get(unit.layer).and_then(|layer| layer.get(unit.index));
+        lanes.map_or(&[], |lanes| &lanes[..self.rows.len()])
+    }
+
+    /// A unit's states, to change. Changes to visible or frozen states are dropped.
     pub fn states_mut(&mut self, unit: Unit) -> &mut [f64] {
         let rows = self.rows.len();
         self.states
@@ -146,8 +150,7 @@ impl NetState {
         kernel: impl Fn(&NetState, &mut RowBlock, &mut dyn Rng) -> Result<T> + Sync,
     ) -> Result<T> {
         let total = Mutex::new(T::default());
-        let nanoseconds_per_row = 20 * self.units().count() + self.edges;
-        self.update_blocks(rng.next_u64(), nanoseconds_per_row, &|net, block, rng| {
+        self.move_blocks(rng.next_u64(), &|net, block, rng| {
             let count = kernel(net, block, rng)?;
             total.lock().unwrap_or_else(PoisonError::into_inner).include(count);
             block.refresh_outputs(net.model.activations(), |layer| net.layer(layer));
@@ -156,42 +159,41 @@ impl NetState {
         Ok(total.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 
-    /// [`update_rows`](Self::update_rows) for a kernel that keeps the block's outputs fresh itself.
-    pub(crate) fn update_blocks(
+    fn move_blocks(
         &mut self,
         seed: u64,
-        nanoseconds_per_row: usize,
         kernel: &(dyn Fn(&NetState, &mut RowBlock, &mut Stream) -> Result<()> + Sync),
     ) -> Result<()> {
         let hidden: usize = self.occupied()[1..].iter().map(|layer| layer.units.len()).sum();
         if hidden == 0 {
             return Ok(());
         }
-        let batch_rows = (STAGED_LANES / hidden / BLOCKS_PER_JOB).max(32) * BLOCKS_PER_JOB * LANES;
+        // A block stages its states and then its outputs.
+        let (each, nanoseconds_per_row) = (2 * hidden, 15 * hidden + self.edges / 6);
+        let batch_rows = (STAGED_LANES / each / BLOCKS_PER_JOB).max(32) * BLOCKS_PER_JOB * LANES;
         let mut staged = std::mem::take(&mut self.staged_rows.0);
         let result = (0..self.rows()).step_by(batch_rows).try_for_each(|first| {
             let batch = first..self.rows().min(first + batch_rows);
-            staged.resize(batch.len().div_ceil(LANES) * hidden, Lanes::default());
+            staged.resize(batch.len().div_ceil(LANES) * each, Lanes::default());
             let jobs =
-                staged.chunks_mut(BLOCKS_PER_JOB * hidden).zip(batch.clone().step_by(BLOCKS_PER_JOB * LANES));
+                staged.chunks_mut(BLOCKS_PER_JOB * each).zip(batch.clone().step_by(BLOCKS_PER_JOB * LANES));
             parallel::try_each(jobs, batch.len() * nanoseconds_per_row, |(staged, first)| {
                 let mut rng = parallel::stream(seed, first);
                 parallel::with_scratch(&BLOCKS, |blocks| {
-                    let blocks = &mut blocks[..staged.len() / hidden];
+                    let blocks = &mut blocks[..staged.len() / each];
                     self.load_blocks(first..batch.end.min(first + BLOCKS_PER_JOB * LANES), blocks);
-                    staged.chunks_mut(hidden).zip(blocks).try_for_each(|(staged, block)| {
+                    staged.chunks_mut(each).zip(blocks).try_for_each(|(staged, block)| {
                         let first = block.rows.start;
                         let locate = |error: Error| error.with_row(|lane| first + lane);
                         kernel(self, block, &mut rng).map_err(locate)?;
-                        check::length(
-                            "hidden units in a block",
-                            block.states.iter().skip(1).map(Vec::len).sum(),
-                            hidden,
-                        )?;
-                        staged
-                            .iter_mut()
-                            .zip(block.states[1..].iter().flatten())
-                            .for_each(|(staged, lanes)| *staged = *lanes);
+                        let values = block.states.iter().skip(1).chain(&block.outputs).map(Vec::len).sum();
+                        check::length("hidden states and outputs in a block", values, each)?;
+                        let mut rest = staged;
+                        for layer in block.states[1..].iter().chain(&block.outputs[1..]) {
+                            let (own, later) = rest.split_at_mut(layer.len());
+                            own.copy_from_slice(layer);
+                            rest = later;
+                        }
                         block.check().map_err(locate)
                     })
                 })
@@ -215,36 +217,19 @@ impl NetState {
     }
 
     fn keep_staged(&mut self, staged: &[Lanes], hidden: usize, batch: Range<usize>) {
-        let (rows, depth, frozen, activations) =
-            (self.rows(), self.depth(), self.frozen(), self.model.activations());
-        let columns = self.layers[1..=depth].iter_mut().zip(1..).flat_map(|(stored, layer)| {
-            let columns = stored.states.chunks_mut(rows).zip(stored.outputs.chunks_mut(rows));
-            let units = stored.units.iter().map(move |unit| activations.of(layer, unit.activation));
-            units
-                .zip(columns)
-                .zip(&stored.frozen)
-                .map(move |((activation, column), &own)| (activation, column, frozen | own))
+        let (rows, depth, frozen) = (self.rows(), self.depth(), self.frozen());
+        let columns = self.layers[1..=depth].iter_mut().flat_map(|stored| {
+            stored.states.chunks_mut(rows).zip(stored.outputs.chunks_mut(rows)).zip(&stored.frozen)
         });
-        let first_panic = Mutex::new(None);
-        parallel::each(
-            columns.enumerate(),
-            3 * hidden * batch.len(),
-            |(position, (activation, (states, outputs), frozen))| {
-                if !frozen.contains(Parts::HIDDEN_STATES) {
-                    let states = &mut states[batch.clone()];
-                    states
-                        .chunks_mut(LANES)
-                        .zip(staged[position..].iter().step_by(hidden))
-                        .for_each(|(states, lanes)| lanes.write_to(states));
-                    if let Some(panic) = write_outputs(activation, states, &mut outputs[batch.clone()]) {
-                        first_panic.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(panic);
-                    }
-                }
-            },
-        );
+        let free =
+            columns.enumerate().filter(|(_, (_, own))| !(frozen | **own).contains(Parts::HIDDEN_STATES));
+        parallel::each(free, 2 * hidden * batch.len(), |(position, ((states, outputs), _))| {
+            for (column, first) in [(states, position), (outputs, hidden + position)] {
+                let blocks =
+                    column[batch.clone()].chunks_mut(LANES).zip(staged[first..].iter().step_by(2 * hidden));
+                blocks.for_each(|(values, lanes)| lanes.write_to(values));
+            }
+        });
         (1..=depth).for_each(|layer| self.states_changed(layer));
-        if let Ok(Some(panic)) = first_panic.into_inner() {
-            resume_unwind(panic);
-        }
     }
 }

@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use super::Link;
 use super::change::Change;
 use super::panics::Panic;
+use super::{Link, Movable, UnitParameters};
 use crate::prior::Edge;
 
 #[derive(Default)]
@@ -14,6 +14,10 @@ pub(super) struct Spares {
     pub columns: Vec<Vec<f64>>,
     pub links: Vec<Vec<Link>>,
     pub seating: Seating,
+    /// The copy of a layer that a kernel moves, and its parents' numbers of children.
+    pub units: Vec<UnitParameters>,
+    pub children: Vec<usize>,
+    pub columns_to_move: Vec<(usize, Movable)>,
     /// An activation's, on its way to the caller. The lock only keeps the net `Sync`.
     pub panic: Option<Mutex<Panic>>,
 }

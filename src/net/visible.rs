@@ -131,8 +131,14 @@ impl NetState {
     }
 
     pub(super) fn cell_is_met(&self, row: usize, column: usize) -> bool {
-        let tolerance = if self.effects.table.is_empty() { 0.0 } else { CELL_TOLERANCE };
         let units = self.data.schema.units_of(column);
+        // A stored state is as large as the effects that it is net of, and so is its rounding.
+        let size = |unit: usize| self.layers[0].states[unit * self.rows() + row].abs();
+        let tolerance = if self.effects.table.is_empty() {
+            0.0
+        } else {
+            CELL_TOLERANCE * units.clone().map(size).fold(1.0, f64::max)
+        };
         let state = |own| self.gross_state(units.start + own, row);
         self.data.constraint(row, column).is_met(units.len(), state, tolerance)
     }

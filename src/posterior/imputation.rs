@@ -36,7 +36,7 @@ pub struct FilledCell<'a> {
     pub value: f64,
     /// The predictive mean. A categorical column has none, so this and the next two are its likeliest level.
     pub mean: f64,
-    /// The lower end of the central interval.
+    /// The lower end of the interval.
     pub lower: f64,
     /// The upper end.
     pub upper: f64,

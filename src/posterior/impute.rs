@@ -45,7 +45,7 @@ impl Question for Prediction<'_> {
 }
 
 impl Query<'_> {
-    /// The predictive mean, central interval and level probabilities of every missing cell, averaged over the
+    /// The predictive mean, interval and level probabilities of every missing cell, averaged over the
     /// draws. For the training rows, [`Run::imputation`](crate::fit::Run::imputation) has the answer already.
     ///
     /// Intervals come from 256 or more predictive draws a cell, so a coverage above 0.99 acts as about 0.99.

@@ -98,7 +98,7 @@ impl<'a> Query<'a> {
         Self { tolerance, ..self }
     }
 
-    /// The probability inside an imputation's central intervals. The default is 0.9.
+    /// The least probability inside an imputation's intervals. The default is 0.9.
     pub fn coverage(self, coverage: f64) -> Self {
         Self { coverage, ..self }
     }

@@ -26,12 +26,13 @@ impl Query<'_> {
         let mut rough: Vec<(usize, f64)> = errors.filter(|&(_, error)| error > self.tolerance).collect();
         rough.sort_by(|a, b| b.1.total_cmp(&a.1));
         // A hurried answer is biased, and would spoil one that is only rough.
-        rough.truncate(Pace::new(self, rough.len(), 0)?.affordable_rows());
+        let mut pace = Pace::new(self, rough.len(), rng.next_u64())?;
+        rough.truncate(pace.cut_to_affordable_rows());
         let has_time = |_: &&(usize, f64)| self.time_limit.is_none_or(|limit| began.elapsed() < limit);
         let censoring = imputation.censoring.clone();
         let rows =
             rough.iter().take_while(has_time).map(|&(row, _)| Row::of(schema, &given, &censoring, row));
-        Pace::new(self, rough.len(), rng.next_u64())?.answer(&Prediction(schema), rows, |row, tally| {
+        pace.answer(&Prediction(schema), rows, |row, tally| {
             imputation.blend(row.index, tally.predictives(schema, row));
         })?;
         Ok(imputation)

@@ -9,7 +9,7 @@ use crate::error::{Error, Result, check};
 use crate::math::parallel::{self, Scratch, Stream, refill};
 use crate::math::relax::Gaussian;
 use crate::math::slices::add_scaled;
-use crate::net::{AffinityScan, Link, NetState, Parts, Regressions, UnitParameters};
+use crate::net::{AffinityScan, Link, NetState, Parts, Products, Regressions, UnitParameters};
 
 /// Children whose dense rows of weights are held at once.
 const BATCH: usize = 256;
@@ -75,10 +75,8 @@ impl Sampler for Edges {
         }
         let mut report = Report::default();
         for layer in 0..net.depth() {
-            let elsewhere = net.edge_count() - net.child_counts().of_parents(layer).iter().sum::<usize>();
-            let most_edges = net.limits().edges - elsewhere;
-            report += net.with_regressions(layer, true, |layer, units, counts| {
-                self.buffers.0.scan(layer, units, counts, most_edges, rng)
+            report += net.update_layer(layer, Products::AllPairs, |layer, units| {
+                self.buffers.0.scan(layer, units, rng)
             })?;
         }
         Ok(report)
@@ -122,14 +120,14 @@ impl Buffers {
         &mut self,
         layer: &Regressions<'_>,
         units: &mut [UnitParameters],
-        counts: &mut [usize],
-        most_edges: usize,
         rng: &mut dyn Rng,
     ) -> Result<Report> {
+        let (prior, counts) = (layer.net.structure_prior(), layer.net.child_counts().of_parents(layer.layer));
+        let most_edges = layer.net.limits().edges - (layer.net.edge_count() - counts.iter().sum::<usize>());
         self.odds.clear();
         self.odds.push(0.0);
         for others in 1..units.len() {
-            let odds = layer.prior.edge_odds(layer.layer, units.len(), others);
+            let odds = prior.edge_odds(layer.layer, units.len(), others);
             self.odds.push(check::that(odds >= 0.0, "the prior's odds of an edge", odds, "at least 0")?);
         }
         // Storage order depends on the chain's history, so it cannot be the order of the scan.
@@ -141,7 +139,7 @@ impl Buffers {
         self.parents.shuffle(rng);
 
         let (seed, can_fill_up) = (rng.next_u64(), units.len() * counts.len() > most_edges);
-        let affinity = if layer.layer == 0 { layer.prior.affinity() } else { None };
+        let affinity = if layer.layer == 0 { prior.affinity() } else { None };
         let mut affinity = affinity.map(|affinity| AffinityScan::new(affinity, units, counts.len()));
         let mut report = Report::default();
         for batch in self.order.chunks(BATCH) {
@@ -193,7 +191,6 @@ impl Buffers {
                 report += child.report;
             }
         }
-        self.parents.iter().for_each(|&(parent, count)| counts[parent] = count);
         Ok(report)
     }
 }

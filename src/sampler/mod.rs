@@ -44,7 +44,7 @@ pub use statistics::KernelStatistics;
 pub use sweep::Sweep;
 pub use unit_types::UnitTypes;
 pub use visible::VisibleStates;
-pub(crate) use visible::{Cells, LevelConditional, Normals};
+pub(crate) use visible::{LevelConditional, Normals};
 
 use crate::error::{Result, check};
 use crate::net::{NetState, Parts};

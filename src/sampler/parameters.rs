@@ -13,7 +13,7 @@ use super::{Report, Sampler};
 use crate::error::Result;
 use crate::math::parallel::{self, Stream, refill};
 use crate::math::relax::Relaxation;
-use crate::net::{Link, NetState, Parts, Regressions, UnitParameters};
+use crate::net::{Link, NetState, Parts, Products, Regressions, UnitParameters};
 
 /// Units in one parallel job.
 const JOB_UNITS: usize = 16;
@@ -91,7 +91,7 @@ impl Parameters {
             let shape = layer.priors.precision_shape + 0.5 * layer.effective_rows(child);
             let rate = layer.priors.precision_rate() + 0.5 * layer.power * regression.squared_error(unit);
             unit.precision =
-                relaxation.truncated_gamma(unit.precision, (shape, rate), layer.precision_bounds, rng);
+                relaxation.truncated_gamma(unit.precision, (shape, rate), layer.net.precision_bounds(), rng);
         }
     }
 }
@@ -107,7 +107,7 @@ impl Sampler for Parameters {
         }
         for layer in 0..=net.depth() {
             let seed = rng.next_u64();
-            net.with_regressions(layer, false, |layer, units, _| {
+            net.update_layer(layer, Products::Edges, |layer, units| {
                 let cost = units
                     .iter()
                     .map(|unit| unit.parents.len())
@@ -121,7 +121,8 @@ impl Sampler for Parameters {
                             .for_each(|(child, unit)| self.update(layer, child, unit, buffers, &mut rng));
                     });
                 });
-            });
+                Ok(())
+            })?;
         }
         Ok(Report::gibbs(net.units().count()))
     }

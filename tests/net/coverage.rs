@@ -50,3 +50,19 @@ fn intervals_cover_nine_in_ten() -> cibp::Result<()> {
     assert!(noise(&refined) < 0.7 * noise(&from_chains));
     Ok(())
 }
+
+/// With equal tails the first interval would reach 1.64 and hold 95%, and the second would hold all five levels. The upper
+/// end's standard error is 0.04, and no level's share is within four errors of a cut.
+#[test]
+fn what_an_atom_or_a_level_leaves_unused_goes_to_the_other_end() -> cibp::Result<()> {
+    let mut rng = StdRng::seed_from_u64(2);
+    let level = |z: f64| [-1.44, -0.5, 0.0, 0.5].into_iter().filter(|&cut| z > cut).count() as f64;
+    let table = Table::new()
+        .numbers("rain", normals(4_000, &mut rng).into_iter().map(|z| z.max(0.0)))
+        .numbers("rating", normals(4_000, &mut rng).into_iter().map(level));
+    let filled = fitted(&Dataset::from_table(&table)?, &mut rng)?
+        .impute(&DMatrix::from_element(8, 2, NAN), &mut rng)?;
+    assert!(filled.lower().column(0).max() == 0.0 && (filled.upper().column(0).mean() - 1.28).abs() < 0.18);
+    assert_eq!((filled.lower()[(0, 1)], filled.upper()[(0, 1)]), (1.0, 4.0));
+    Ok(())
+}

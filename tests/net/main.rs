@@ -19,3 +19,4 @@ mod single_units;
 mod starts;
 mod support;
 mod verdicts;
+mod weak_effects;

@@ -1,5 +1,6 @@
 //! Odd data, bad settings, failing plug-ins, and saved files.
 
+mod bulk;
 #[cfg(feature = "checkpoint")]
 mod checkpoints;
 #[cfg(feature = "checkpoint")]

@@ -220,7 +220,7 @@ fn frozen_states_can_be_written_only_in_a_newborn() -> cibp::Result<()> {
     edit.write_states(newborn, set_first)?;
     assert_eq!(edit.states_of(newborn), [7.0, drawn[1], drawn[2], drawn[3]]);
     edit.commit();
-    for (unit, fault) in [(newborn, EditFault::Frozen), (Unit::new(0, 0), EditFault::Visible)] {
+    for (unit, fault) in [(newborn, EditFault::Frozen), (Unit::new(0, 0), EditFault::OutsideCell)] {
         let refusal = net.edit().write_states(unit, set_first);
         assert!(matches!(refusal, Err(Error::ForbiddenEdit { reason, .. }) if reason == fault));
     }

@@ -87,6 +87,11 @@ fn version_2_files_hold_every_kind_and_activation() {
         activations.extend(units.map(|unit| *network.unit_activation(unit).unwrap()));
     }
     assert_eq!(activations, ACTIVATIONS.into());
+
+    let (_, data) = fit_of_every_kind();
+    let [with, without] = [kept.query(), kept.query().without_residuals()]
+        .map(|query| query.impute(&data, &mut rng(1)).unwrap());
+    assert_ne!(with.mean(), without.mean(), "the file holds residual correlations");
 }
 
 #[test]
@@ -117,8 +122,9 @@ fn write_absent_version_2_files() {
         return;
     }
     let (fit, data) = fit_of_every_kind();
-    let child = (0..5).fold(UnitParameters::new(0.0, 2.0), |child, parent| child.parent(parent, 0.5));
-    let parents = (0..5).map(|choice| UnitParameters::new(0.0, 1.0).with_activation(choice)).collect();
+    // Three units of each activation, so that some of each outlast the run.
+    let child = (0..15).fold(UnitParameters::new(0.0, 2.0), |child, parent| child.parent(parent, 0.3));
+    let parents = (0..15).map(|unit| UnitParameters::new(0.0, 1.0).with_activation(unit % 5)).collect();
     let network =
         Network::with_choices(vec![vec![child; data.schema().visible_units()], parents], ACTIVATIONS);
     let model = Fit::default_model(data).start_from(network.unwrap());

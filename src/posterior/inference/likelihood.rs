@@ -12,7 +12,8 @@ use crate::math::gaussian::LN_TAU;
 use crate::math::lanes::{LANES, Lanes, Wide, with_simd};
 use crate::math::slices::{ln_sum_exp, quantile_index};
 use crate::math::truncated::Interval;
-use crate::sampler::{Cells, Normals};
+use crate::net::Cells;
+use crate::sampler::Normals;
 
 /// The grid from which a winner's first noise is drawn, in standard deviations. It is shifted at random.
 const GRID_POINTS: usize = 14;

@@ -14,9 +14,10 @@ use crate::math::lanes::{LANES, Lanes, lanes_in};
 use crate::math::parallel::{self, Stream, refill};
 use crate::math::relax::Relaxation;
 use crate::math::slices::quantile_index;
+use crate::net::Cells;
 use crate::net::{NetState, RowBlock, gather};
 use crate::sampler::hidden::{Scan, SiteMove, Wiring};
-use crate::sampler::{Cells, LevelConditional, Normals};
+use crate::sampler::{LevelConditional, Normals};
 
 /// A cell narrower than this many standard deviations of its noise is taken as its midpoint. That moves its log
 /// density by about 0.01 (z² − 1), which is 0 on average.

@@ -11,7 +11,8 @@ use crate::math::gaussian;
 use crate::math::lanes::{LANES, Lanes, Wide, lanes_in, with_simd};
 use crate::math::parallel::refill;
 use crate::math::truncated::cdf;
-use crate::sampler::{Cells, Normals};
+use crate::net::Cells;
+use crate::sampler::Normals;
 
 /// The sizes of noise are divided into 2 to the power of this many strata of equal probability, and each of those this finely.
 const STRATUM_BITS: u32 = 7;

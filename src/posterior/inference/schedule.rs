@@ -52,8 +52,9 @@ pub(crate) trait Question: Sync {
 pub(crate) struct Pace<'a> {
     query: &'a Query<'a>,
     pub draws: Vec<&'a Draw>,
-    /// What a row first gets, if there is time.
+    /// What a row first gets if there is time for its particles, and if there is time to spare.
     passes: usize,
+    most_passes: usize,
     start: Stopwatch,
     seed: u64,
     /// Rows to answer in all, and those done.
@@ -70,11 +71,16 @@ impl<'a> Pace<'a> {
         // Until something has been timed, a rough cost stands for the measurement.
         let seconds = 2e-9 * draws[0].nanoseconds_per_pass() as f64 / parallel::threads() as f64;
         // A large net's short runs have a bias of about the default tolerance, which the scatter between them does not show.
-        let lengthening = (TOLERANCE / query.tolerance).powi(2).clamp(1.0, draws[0].slowness());
+        let lengthened = |most: f64| {
+            (query.passes as f64 * (TOLERANCE / query.tolerance).powi(2).clamp(1.0, most)) as usize
+        };
+        let (passes, most_passes) =
+            (lengthened(draws[0].slowness()), lengthened(draws[0].slowness().powi(2)));
         Ok(Self {
             query,
             draws,
-            passes: (query.passes as f64 * lengthening) as usize,
+            passes,
+            most_passes,
             start: Stopwatch::start(),
             seed,
             total,
@@ -98,9 +104,11 @@ impl<'a> Pace<'a> {
         seconds * self.work / self.seconds
     }
 
-    /// The rows that the time allows, if none is to get shorter or fewer runs than usual.
-    pub fn affordable_rows(&self) -> usize {
-        (self.affordable(self.seconds_for(self.total.max(1))) / (WANTED_RUNS * self.passes) as f64) as usize
+    /// Plans for only as many rows as the time allows, if none is to get shorter or fewer runs than usual. Gives their number.
+    pub fn cut_to_affordable_rows(&mut self) -> usize {
+        let rows = self.affordable(self.seconds_for(self.total.max(1))) / (WANTED_RUNS * self.passes) as f64;
+        self.total = self.total.min(rows as usize);
+        self.total
     }
 
     /// The effort with which each of the next `rows` can have `runs` runs, or less if time is short.
@@ -112,8 +120,9 @@ impl<'a> Pace<'a> {
             .unwrap_or(fewest)
             .max(fewest);
         // Shorter runs are biased and fewer are noisy, so both give way alike.
-        let passes =
-            ((passes as f64 * for_each / particles as f64).sqrt() as usize).max(FEWEST_PASSES).min(passes);
+        let passes = ((passes as f64 * for_each / particles as f64).sqrt() as usize)
+            .max(FEWEST_PASSES)
+            .min(self.most_passes);
         Effort { particles, passes }
     }
 

@@ -4,7 +4,7 @@ use super::readout::{center, statistics_of};
 use super::{Readout, Row};
 use crate::data::{Coding, Measure, Schema};
 use crate::math::slices::{add_scaled, mean_and_variance, quantile_index};
-use crate::sampler::Cells;
+use crate::net::Cells;
 
 /// The predictive states kept of a cell, for its quantiles: from each run, and in all.
 const STATES_PER_RUN: usize = 32;

@@ -12,8 +12,8 @@ use crate::math::lanes::{LANES, Lanes, Wide, with_simd};
 use crate::math::parallel::Stream;
 use crate::math::slices::mean_and_variance;
 use crate::math::truncated::Interval;
+use crate::net::Cells;
 use crate::net::{Link, NetState, Unit, UnitParameters};
-use crate::sampler::Cells;
 use crate::sampler::noise::write_noise;
 
 /// Rows handled at a time, so that their residuals stay in cache.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rand::{Rng, RngExt};
 
 use crate::math::parallel::refill;
-use crate::math::slices::{centered_dot, mean_and_variance};
+use crate::math::slices::{centered_dot, standardise};
 use crate::net::{NetState, Unit};
 use crate::sampler::noise::write_noise;
 
@@ -54,13 +54,13 @@ impl Residuals {
             let (unit, (residuals, squares)) =
                 (Unit::new(self.layer, index), column.split_at_mut(self.window.len()));
             write_noise(net, unit, self.window.start, residuals);
-            normalise(residuals);
+            standardise(residuals, 1.0);
             let rows = residuals.len() as f64;
             squares
                 .iter_mut()
                 .zip(&*residuals)
                 .for_each(|(square, r)| *square = (rows * r * r).min(LARGEST_SQUARE));
-            normalise(squares);
+            standardise(squares, 1.0);
             *is_fresh = true;
         }
     }
@@ -79,16 +79,5 @@ impl Residuals {
     fn powers(&self, unit: usize) -> [&[f64]; 2] {
         let rows = self.window.len();
         [0, 1].map(|power| &self.columns[(2 * unit + power) * rows..][..rows])
-    }
-}
-
-/// Values that differ by no more than rounding become 0.
-fn normalise(values: &mut [f64]) {
-    let (mean, variance) = mean_and_variance(values);
-    if variance.is_finite() && variance > 1e-20 * (1.0 + mean * mean) {
-        let scale = (variance * values.len() as f64).sqrt().recip();
-        values.iter_mut().for_each(|value| *value = (*value - mean) * scale);
-    } else {
-        values.fill(0.0);
     }
 }

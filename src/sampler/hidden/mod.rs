@@ -8,7 +8,6 @@ mod sums;
 mod wiring;
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use rand::{Rng, RngExt};
 
@@ -101,31 +100,25 @@ impl HiddenStates {
 
         // Not every pass proposes from the prior, so the count of passes starts anywhere.
         let (wiring, passes, first_pass) = (&*wiring, self.passes, usize::from(rng.random::<u8>()));
-        let (proposed, accepted) = (AtomicU64::new(0), AtomicU64::new(0));
-        net.update_blocks(
-            rng.next_u64(),
-            passes.saturating_mul(wiring.nanoseconds_per_row()).min(1 << 30),
-            &|net, block, rng| {
-                parallel::with_scratch(&SCAN, |scan| {
-                    scan.sums.mask(wiring, &[]);
-                    scan.sums.load(wiring, |layer| net.layer(layer), block);
-                    for pass in 0..passes {
-                        let report = scan.pass(
-                            wiring,
-                            net.model.activations(),
-                            block,
-                            (site_move, first_pass + pass),
-                            &Lanes::splat(net.inverse_temperature()),
-                            rng,
-                        )?;
-                        proposed.fetch_add(report.proposed, Ordering::Relaxed);
-                        accepted.fetch_add(report.accepted, Ordering::Relaxed);
-                    }
-                    Ok(())
-                })
-            },
-        )?;
-        Ok(Report { proposed: proposed.into_inner(), accepted: accepted.into_inner(), ..Report::default() })
+        net.update_rows(rng, |net, block, rng| {
+            let (rng, power) =
+                (&mut parallel::stream(rng.next_u64(), 0), Lanes::splat(net.inverse_temperature()));
+            parallel::with_scratch(&SCAN, |scan| {
+                scan.sums.mask(wiring, &[]);
+                scan.sums.load(wiring, |layer| net.layer(layer), block);
+                let pass = |pass| {
+                    scan.pass(
+                        wiring,
+                        net.model.activations(),
+                        block,
+                        (site_move, first_pass + pass),
+                        &power,
+                        rng,
+                    )
+                };
+                (0..passes).map(pass).sum()
+            })
+        })
     }
 }
 

@@ -159,12 +159,4 @@ impl Wiring {
             wired.order.shuffle(rng);
         }
     }
-
-    /// A rough cost of one pass.
-    pub fn nanoseconds_per_row(&self) -> usize {
-        self.layers[1..self.occupied]
-            .iter()
-            .map(|layer| 15 * layer.sqrt_precisions.len() + layer.children.len() / 6)
-            .sum()
-    }
 }

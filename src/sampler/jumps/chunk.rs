@@ -23,8 +23,8 @@ const UNIFORM: f64 = 0.05;
 pub(super) struct Moved {
     /// The new states of the lineage's hidden units.
     pub hidden: DMatrix<f64>,
-    /// Each missing cell's unit, row and new state.
-    pub fills: Vec<(usize, usize, f64)>,
+    /// For each of its visible units, each missing cell's row and new state.
+    pub fills: Vec<Vec<(usize, f64)>>,
     pub report: Report,
 }
 
@@ -75,18 +75,13 @@ impl Moved {
         if lineage.scatter.draw_labels(&mut residuals, rng).is_none() {
             return Ok(None);
         }
-        let mut fills = Vec::new();
+        let mut fills = vec![Vec::new(); lineage.visible.len()];
         for (at, row) in chunk.rows.clone().enumerate() {
-            fills.extend(targets.gaps[at].iter().map(|&axis| {
-                let (unit, cell) = (lineage.visible[axis], (axis, at));
-                (
-                    unit,
-                    row,
-                    net.states_of(Unit::new(0, unit))[row] - targets.points[cell]
-                        + share[cell]
-                        + residuals.points[cell],
-                )
-            }));
+            for &axis in &targets.gaps[at] {
+                let (present, cell) = (net.states_of(Unit::new(0, lineage.visible[axis]))[row], (axis, at));
+                fills[axis]
+                    .push((row, present - targets.points[cell] + share[cell] + residuals.points[cell]));
+            }
         }
         let mut linear_states = hidden.columns_mut(1 + lineage.children.len(), lineage.linear.len());
         linear_states += chunk.draw_linear_noise(&residuals.points, rng) - linear_noise;

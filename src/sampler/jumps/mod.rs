@@ -70,12 +70,16 @@ fn jump(net: &mut NetState, lineage: &Lineage, seed: u64) -> Result<Report> {
         chunks.iter().for_each(|chunk| states.extend(chunk.hidden.column(at).iter()));
         edit.set_states(unit, &states)?;
     }
-    edit.commit();
-    // A missing cell allows any state, so the checks and the log of `Edit::set_state` would only cost time.
-    for &(unit, row, state) in chunks.iter().flat_map(|chunk| &chunk.fills) {
-        net.layers[0].states[unit * rows + row] = state;
+    for (axis, &unit) in lineage.visible.iter().enumerate() {
+        let fills = || chunks.iter().flat_map(|chunk| &chunk.fills[axis]);
+        if fills().next().is_some() {
+            edit.write_states(Unit::new(0, unit), |_, states| {
+                fills().for_each(|&(row, state)| states[row] = state);
+                Ok(())
+            })?;
+        }
     }
-    net.states_changed(0);
+    edit.commit();
     Ok(chunks.iter().map(|chunk| chunk.report).sum())
 }
 

@@ -134,9 +134,15 @@ impl Draft {
             .iter_mut()
             .flatten()
             .for_each(|unit| unit.precision = unit.precision.clamp(lowest, highest));
-        match net.replace_all(self.layers, self.states, rng) {
+        let visible_states = self.states.remove(0);
+        match net.replace_units(self.layers, self.states, rng) {
             Err(error) if error.is_past_limit() => return Ok(()),
             replaced => replaced?,
+        }
+        for (index, states) in visible_states.chunks(net.rows()).enumerate() {
+            let mut edit = net.edit();
+            edit.set_states(Unit::new(0, index), states)?;
+            edit.commit();
         }
         self.ready.iter().try_for_each(|&unit| net.freeze_unit(unit, Parts::PARAMETERS))?;
         let fitted =

@@ -1,13 +1,13 @@
-//! One column's cells in a block of rows: their probability given the units' inputs, and steps on their states.
+//! Steps on the states of one column's cells, in a block of rows.
 
 use fearless_simd::Simd;
 
-use crate::data::Constraint;
 use crate::math::gaussian;
 use crate::math::lanes::{LANES, Lanes, Wide, lanes_in, with_simd};
 use crate::math::parallel::Stream;
 use crate::math::relax::Relaxation;
 use crate::math::truncated::Interval;
+use crate::net::Cells;
 
 /// A plain normal step is tried where the mean is this many standard deviations inside both ends. With less room, too many leave the cell.
 const ROOM: f64 = 0.5;
@@ -15,14 +15,6 @@ const ROOM: f64 = 0.5;
 const FEW_LANES: u32 = 1;
 /// Where more lanes than this need an inversion, it draws the rest for nothing.
 const MANY_LANES: u32 = 5;
-
-/// Each lane's constraint. A missing cell has the whole line, a point has equal ends, and a category has
-/// the index of its winning unit at both. A step leaves a lane alone if its ends are NaN.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Cells {
-    pub lower: Lanes,
-    pub upper: Lanes,
-}
 
 /// The distribution of one column's units in each lane, before the cell is known.
 #[derive(Clone, Copy)]
@@ -42,29 +34,6 @@ impl Normals<'_> {
 }
 
 impl Cells {
-    pub const MISSING: Self =
-        Self { lower: Lanes::splat(f64::NEG_INFINITY), upper: Lanes::splat(f64::INFINITY) };
-
-    #[inline(always)]
-    pub fn set(&mut self, lane: usize, constraint: Constraint) {
-        (self.lower[lane], self.upper[lane]) = Self::ends(constraint);
-    }
-
-    #[inline(always)]
-    pub fn ends(constraint: Constraint) -> (f64, f64) {
-        match constraint {
-            Constraint::Missing => (f64::NEG_INFINITY, f64::INFINITY),
-            Constraint::Point(x) => (x, x),
-            Constraint::Between(lower, upper) => (lower, upper),
-            Constraint::Winner(unit) => (unit as f64, unit as f64),
-        }
-    }
-
-    #[inline(always)]
-    pub fn is_missing(&self, lane: usize) -> bool {
-        self.lower[lane] == f64::NEG_INFINITY && self.upper[lane] == f64::INFINITY
-    }
-
     /// A step that leaves the states' conditional invariant, if they meet their cells. Without relaxation it draws every state afresh, but
     /// for a category's winner: that is drawn last, and the losers given its old state.
     pub fn step(&self, normals: Normals<'_>, states: &mut [Lanes], relaxation: Relaxation, rng: &mut Stream) {

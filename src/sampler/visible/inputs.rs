@@ -4,6 +4,7 @@ use rand::{Rng, RngExt};
 
 use super::LevelConditional;
 use crate::data::{Coding, Constraint, Dataset};
+use crate::error::Result;
 use crate::math::lanes::{LANES, Lanes};
 use crate::math::parallel::{self, Stream};
 use crate::math::{draw, slices};
@@ -14,10 +15,10 @@ use crate::sampler::noise::write_noise;
 /// Missing levels in one job.
 const JOB_GAPS: usize = 8 * LANES;
 
-pub(super) fn update(net: &mut NetState, rng: &mut dyn Rng) -> Report {
+pub(super) fn update(net: &mut NetState, rng: &mut dyn Rng) -> Result<Report> {
     let (data, rows) = (net.data().clone(), net.rows());
     if data.schema().inputs().is_empty() {
-        return Report::default();
+        return Ok(Report::default());
     }
     let is_free: Vec<bool> = (0..net.width(0)).map(|unit| net.visible_states_are_free(unit)).collect();
     let precisions: Vec<f64> = (0..net.width(0)).map(|unit| net.visible_sd(unit).powi(-2)).collect();
@@ -28,43 +29,42 @@ pub(super) fn update(net: &mut NetState, rng: &mut dyn Rng) -> Report {
     });
 
     let (learns_scales, seed) = (!net.frozen().contains(Parts::HYPERPARAMETERS), rng.next_u64());
-    let (effects, states) = (&mut net.effects, &mut net.layers[0].states);
-    let jobs =
-        effects.by_unit(&data).zip(residuals.chunks_mut(rows).zip(states.chunks_mut(rows))).enumerate();
-    parallel::each(
-        jobs.filter(|(unit, _)| is_free[*unit]),
-        cost,
-        |(unit, (mut own, (residuals, states)))| {
-            slices::add_scaled(states, -1.0, residuals);
-            own.regress(residuals, precisions[unit], learns_scales, &mut parallel::stream(seed, unit));
-            slices::add_scaled(states, 1.0, residuals);
-        },
-    );
+    let mut effects = net.effects.clone();
+    let jobs = effects.by_unit(&data).zip(residuals.chunks_mut(rows)).enumerate();
+    parallel::each(jobs.filter(|(unit, _)| is_free[*unit]), cost, |(unit, (mut own, residuals))| {
+        own.regress(residuals, precisions[unit], learns_scales, &mut parallel::stream(seed, unit));
+    });
+    net.set_effects(&effects.table, &effects.ln_scales)?;
 
     let mut report = Report::gibbs(precisions.len() * data.schema().terms());
     // A change of level shifts every visible unit's stored state, so one frozen unit holds all levels.
     let movable = if is_free.contains(&false) { &[] } else { data.schema().inputs() };
     for &column in movable {
         let gaps: Vec<usize> = (0..rows).filter(|&row| data.lacks_level(row, column)).collect();
-        let (seed, view) = (
-            rng.next_u64(),
-            Gaps { data: &data, column, effects, states, residuals: &residuals, precisions: &precisions },
-        );
+        let (effects, states) = (&net.effects, &net.layers[0].states);
+        let view =
+            Gaps { data: &data, column, effects, states, residuals: &residuals, precisions: &precisions };
+        let seed = rng.next_u64();
         let cost = gaps.len() * data.schema().terms_of(column).len() * (4 + precisions.len() / 4);
         let moves = parallel::map(gaps.chunks(JOB_GAPS).enumerate(), cost, |(job, rows)| {
             view.draw(rows, &mut parallel::stream(seed, job))
         });
         for (&row, (level, shifts)) in gaps.iter().zip(moves.into_iter().flatten()) {
-            effects.levels[column][row] = level as u16;
-            for (unit, shift) in shifts.into_iter().enumerate() {
-                states[unit * rows + row] += shift;
-                residuals[unit * rows + row] += shift;
+            if shifts.iter().all(|&shift| shift == 0.0) && level == net.input_levels(column)[row].into() {
+                continue;
             }
+            let states: Vec<f64> =
+                net.states(0).row(row).iter().zip(&shifts).map(|(state, shift)| state + shift).collect();
+            net.set_input_level(row, column, level, &states)?;
+            residuals[row..]
+                .iter_mut()
+                .step_by(rows)
+                .zip(shifts)
+                .for_each(|(residual, shift)| *residual += shift);
         }
         report += Report::gibbs(gaps.len());
     }
-    net.states_changed(0);
-    report
+    Ok(report)
 }
 
 /// What the update of one factor's missing levels reads. Matrices hold one visible unit after another.
