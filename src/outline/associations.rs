@@ -3,6 +3,7 @@
 use faer::{Mat, MatRef};
 use nalgebra::{DMatrix, SMatrix, SVector};
 
+use super::triples::Triple;
 use crate::data::Schema;
 use crate::error::{Error, Result};
 use crate::math::parallel;
@@ -21,7 +22,7 @@ const CURVED_GAIN: f64 = 2.0;
 
 pub(super) struct Associations {
     pub features: Vec<Features>,
-    /// For each draw: correlations of first features, but canonical correlations for curved pairs.
+    /// For each draw: correlations of first features, but canonical correlations for curved pairs, and a [`Triple`]'s for its pairs.
     pub by_draw: Vec<DMatrix<f64>>,
     pub is_curved: DMatrix<bool>,
 }
@@ -42,26 +43,37 @@ impl Associations {
         let mut signed =
             DMatrix::from_fn(columns.len(), columns.len(), |a, b| moments[(FEATURES * a, FEATURES * b)]);
         // A curve has no sign of its own. So it ranks below every clear line, which does, and above chance.
-        for &CurvedPair { places: [a, b], .. } in &pairs {
+        let mut mark = |signed: &mut DMatrix<f64>, [a, b]: [usize; 2]| {
             for entry in [(a, b), (b, a)] {
                 (is_curved[entry], signed[entry]) = (true, LEAST_CURVED);
             }
-        }
+        };
+        pairs.iter().for_each(|pair| mark(&mut signed, pair.places));
+        let is_lone = |&a: &usize| (0..columns.len()).all(|b| a == b || signed[(a, b)].abs() < LEAST_CURVED);
+        let lone: Vec<usize> = (0..columns.len()).filter(is_lone).collect();
+        let triples =
+            Triple::all(Features::of_rows(&features, schema, &pooled, 1).as_ref(), &lone, LEAST_CURVED);
+        triples.iter().flat_map(|triple| triple.pairs()).for_each(|places| mark(&mut signed, places));
         let signs = orientation(&signed);
 
         let by_draw = parallel::try_map(models.iter().enumerate(), usize::MAX, |(index, model)| {
             let rows = model.simulate(ROWS, (models.len() + index) as u64)?.cells;
-            let linear = correlations(&mut Features::of_rows(&features, schema, &rows, 1));
+            let mut firsts = Features::of_rows(&features, schema, &rows, 1);
+            let linear = correlations(&mut firsts);
             let mut own = DMatrix::from_fn(columns.len(), columns.len(), |a, b| linear[(a, b)]);
             own.fill_diagonal(1.0);
+            let mut set = |[a, b]: [usize; 2], size: f64| {
+                own[(a, b)] = signs[a] * signs[b] * size;
+                own[(b, a)] = own[(a, b)];
+            };
+            for triple in &triples {
+                let size = triple.correlation_in(firsts.as_ref());
+                triple.pairs().into_iter().for_each(|places| set(places, size));
+            }
             if !pairs.is_empty() {
                 let all =
                     Features::of_rows(&features, schema, &rows.rows(0, CURVED_ROWS).into_owned(), FEATURES);
-                for pair in &pairs {
-                    let [a, b] = pair.places;
-                    own[(a, b)] = signs[a] * signs[b] * pair.correlation_in(all.as_ref());
-                    own[(b, a)] = own[(a, b)];
-                }
+                pairs.iter().for_each(|pair| set(pair.places, pair.correlation_in(all.as_ref())));
             }
             Ok::<_, Error>(own)
         })?;

@@ -26,6 +26,7 @@ mod groups;
 mod scores;
 mod text;
 mod tree;
+mod triples;
 
 use std::sync::Arc;
 

@@ -168,6 +168,17 @@ fn a_cause_that_correlations_cannot_see_is_outlined() -> cibp::Result<()> {
 }
 
 #[test]
+fn an_exclusive_or_among_noise_has_one_cause() -> cibp::Result<()> {
+    let mut rng = StdRng::seed_from_u64(11);
+    let mut rows = noise(600, 6, &mut rng);
+    rows.row_iter_mut().for_each(|mut row| row[3] = f64::from(row[0] * row[4] > 0.0));
+    let outline = Fit::new().run(&Dataset::from_matrix(&rows)?, &mut rng)?.posterior()?.outline()?;
+    println!("{outline}");
+    assert!(outline.widths == [1] && columns_of(&outline, 0) == ["0", "3", "4"], "{outline}");
+    Ok(())
+}
+
+#[test]
 fn a_fit_that_never_moves_its_structure_is_called_out_and_what_it_misses_is_named() -> cibp::Result<()> {
     let mut rng = StdRng::seed_from_u64(4);
     let model = Fit::default_model(Dataset::from_matrix(&parabola_among_noise(&mut rng))?);
