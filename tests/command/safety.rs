@@ -28,6 +28,17 @@ fn an_output_that_is_an_input_or_another_output_is_refused() {
     assert!(inputs.iter().all(|name| folder.read(name) == survey()));
 }
 
+#[test]
+fn completions_are_not_mixed_with_those_of_an_earlier_run() {
+    let folder = Folder::new();
+    folder.write("completed_3.csv", survey());
+    folder.refuses(
+        "impute --train survey.csv --completions 2 --sweeps 2 --out .",
+        "completed_3.csv is left from",
+    );
+    assert_eq!(folder.read("completed_3.csv"), survey());
+}
+
 /// The fit would never end.
 #[test]
 fn an_output_that_cannot_be_written_is_refused_before_the_fit() {

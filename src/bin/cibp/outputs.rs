@@ -39,7 +39,15 @@ pub fn prepare(verb: &Verb) -> Result<()> {
         }
         try_writing(&target).map_err(cannot_write)?;
     }
-    Ok(())
+    // Left beside the new ones, an earlier run's completions would be pooled with them.
+    match verb.next_completion().map(|name| options.out.join(name)).filter(|path| path.exists()) {
+        Some(path) => Err(format!(
+            "{} is left from a run with more completions; remove those, or choose another --out",
+            path.display()
+        )
+        .into()),
+        None => Ok(()),
+    }
 }
 
 /// The one name of a file that may not exist yet, whatever links and dots lead to it.

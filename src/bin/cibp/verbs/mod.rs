@@ -114,14 +114,23 @@ impl Verb {
     /// Every file that it may write in the folder for the answers.
     pub fn file_names(&self) -> Vec<String> {
         match self {
-            Self::Impute { completions, options, .. } => {
-                let is_array = self.input().or(options.train.as_deref()).is_some_and(is_npy);
-                impute::file_names(is_array, completions.unwrap_or(0).into())
+            Self::Impute { completions, .. } => {
+                impute::file_names(self.is_about_an_array(), completions.unwrap_or(0).into())
             }
             Self::Sample { .. } => sample::FILE_NAMES.map(String::from).into(),
             Self::Structure { .. } => structure::FILE_NAMES.map(String::from).into(),
             Self::Score { .. } => vec![score::FILE_NAME.into()],
         }
+    }
+
+    /// The name of the completion after the last that it writes, if it writes any.
+    pub fn next_completion(&self) -> Option<String> {
+        let Self::Impute { completions: Some(count @ 1..), .. } = *self else { return None };
+        impute::file_names(self.is_about_an_array(), usize::from(count) + 1).pop()
+    }
+
+    fn is_about_an_array(&self) -> bool {
+        self.input().or(self.options().train.as_deref()).is_some_and(is_npy)
     }
 
     /// The share of a time limit to keep for the answers.
