@@ -60,12 +60,10 @@ impl Lanes {
     /// Up to [`LANES`] values, padded with zeros.
     #[inline(always)]
     pub fn padded(values: &[f64]) -> Self {
-        if let Some(full) = values.first_chunk() {
-            return Self(*full);
+        match values.first_chunk() {
+            Some(full) => Self(*full),
+            None => Self::from_part(values),
         }
-        let mut lanes = Self::default();
-        lanes[..values.len()].copy_from_slice(values);
-        lanes
     }
 
     /// Writes as many values as `out` has room for.
@@ -73,8 +71,23 @@ impl Lanes {
     pub fn write_to(&self, out: &mut [f64]) {
         match out.first_chunk_mut() {
             Some(full) => *full = self.0,
-            None => out.copy_from_slice(&self[..out.len()]),
+            None => self.write_part(out),
         }
+    }
+
+    /// Inlined, the two parts would merge with the full blocks' copies into one call of `memcpy`.
+    #[cold]
+    #[inline(never)]
+    fn from_part(values: &[f64]) -> Self {
+        let mut lanes = Self::default();
+        lanes[..values.len()].copy_from_slice(values);
+        lanes
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn write_part(self, out: &mut [f64]) {
+        out.copy_from_slice(&self[..out.len()]);
     }
 
     /// Fills the first `live` lanes, and leaves zeros in the rest.
