@@ -55,7 +55,7 @@ fn wide_network(visible: usize, widths: &[u16], rng: &mut StdRng) -> cibp::Resul
 }
 
 /// Those of the default sweep, in its order.
-fn kernels(without: Option<&str>) -> Vec<Box<dyn Sampler>> {
+fn kernels(without: Option<&str>) -> Result<Vec<Box<dyn Sampler>>, String> {
     let mut kernels: Vec<Box<dyn Sampler>> = vec![
         Box::new(HiddenStates::default()),
         Box::new(VisibleStates::default()),
@@ -68,8 +68,14 @@ fn kernels(without: Option<&str>) -> Vec<Box<dyn Sampler>> {
         Box::new(Parameters::default()),
         Box::new(Hyperparameters),
     ];
+    let names: Vec<String> =
+        Sweep::default().statistics().into_iter().map(|kernel| kernel.name.to_string()).collect();
+    assert!(kernels.iter().map(|kernel| kernel.name()).eq(&names), "the default sweep has changed");
+    if without.is_some_and(|name| !names.iter().any(|own| own == name)) {
+        return Err(format!("--without takes one of {}", names.join(", ")));
+    }
     kernels.retain(|kernel| Some(kernel.name()) != without);
-    kernels
+    Ok(kernels)
 }
 
 fn strong_units(net: &NetState) -> usize {
@@ -99,10 +105,10 @@ fn chain(
     model: Builder<CascadingIbp, Activation>,
     held_out: &DMatrix<f64>,
     time: Duration,
-    without: Option<&str>,
+    mut sampler: Vec<Box<dyn Sampler>>,
     rng: &mut StdRng,
 ) -> cibp::Result<(Vec<f64>, Vec<f64>)> {
-    let (mut net, mut sampler, began) = (model.build(rng)?, kernels(without), Instant::now());
+    let (mut net, began) = (model.build(rng)?, Instant::now());
     let (mut kept, mut counts, mut sweeps) = (Posterior::new(), Vec::new(), 0);
     for draw in 1..=2 * DRAWS {
         while began.elapsed() < time * draw / (2 * DRAWS) {
@@ -133,7 +139,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             model = model.start_from(wide_network(data.schema().visible_units(), &widths, &mut rng)?);
         }
         let (own_counts, own_densities) =
-            chain(model, &held_out, Duration::from_secs(seconds), without.as_deref(), &mut rng)?;
+            chain(model, &held_out, Duration::from_secs(seconds), kernels(without.as_deref())?, &mut rng)?;
         counts.push(own_counts);
         densities.push(own_densities);
     }
