@@ -154,8 +154,9 @@ impl Dataset {
             columns[last] = infer(last, CategoryCoding::AsUnits)?;
         }
         link_factors(&mut columns, &values);
-        linearise_identities(&mut columns, &values);
+        // One of many parts is hardly related to their total, so identities have the last word.
         normalise_unrelated(&mut columns, &values);
+        linearise_identities(&mut columns, &values);
         Ok(Self {
             schema: Arc::new(Schema::new(columns)?),
             values: Arc::new(values),

@@ -13,6 +13,8 @@ const USUAL_VALUES: f64 = 0.6;
 /// Rounding to it must lose nothing: it holds so many distinct values, and no other is within so many steps of 0.
 const FEWEST_USUAL_VALUES: usize = 20;
 const LEAST_STRAY_STEPS: f64 = 5.0;
+/// A value that holds a larger share of the cells, as half a limit of detection may, is no stray.
+const STRAY_SHARE: f64 = 0.01;
 
 /// The values `origin + k · step`, or with a step of 0 all values.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -68,12 +70,13 @@ pub(super) fn infer_step(distinct: &[f64], has_ties: bool) -> Option<f64> {
 pub(super) fn usual_step(sorted: &[f64], exact: Option<f64>) -> Option<f64> {
     let ties = || sorted.chunk_by(|a, b| a == b);
     let (range, distinct) = (sorted[sorted.len() - 1] - sorted[0], ties().count());
+    let most_alike = (STRAY_SHARE * sorted.len() as f64).ceil() as usize;
     let is_usual = |&step: &f64| {
         let (grid, mut cells, mut values) = (Grid { step, origin: 0.0 }, 0, 0);
         for tie in ties() {
             if grid.round(tie[0]) == tie[0] {
                 (cells, values) = (cells + tie.len(), values + 1);
-            } else if tie[0].abs() < LEAST_STRAY_STEPS * step {
+            } else if tie[0].abs() < LEAST_STRAY_STEPS * step || tie.len() > most_alike {
                 return false;
             }
         }

@@ -154,7 +154,9 @@ impl Sample<'_> {
                 // A column without zeros must yield none.
                 bounds.lower = if step > 0.0 { grid.least_positive().min(lowest) } else { 0.5 * lowest };
             }
-            bounds = bounds.within(shape.piles());
+            // A stray value beside a pile is rounded onto it, but must stay inside.
+            let (Range { lower, upper }, highest) = (shape.piles(), self.sorted[self.sorted.len() - 1]);
+            bounds = bounds.within(Range { lower: lower.min(lowest), upper: upper.max(highest) });
         }
         Ok(Measure { scale: Scale::Spline(shape.spline(bounds)), grid, bounds, atoms: shape.atoms() })
     }

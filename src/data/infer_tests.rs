@@ -65,6 +65,9 @@ fn a_few_finer_values_do_not_set_the_step_but_heaping_does_not_hide_it() {
         given_by(&column).iter().all(|&value| value == 6.433_333 || (10.0 * value).round() / 10.0 == value)
     );
 
+    let below_detection = shaped(|z| if z < -1.3 { 12.5 } else { (45.0 + 15.0 * z).round() });
+    assert!(share(&given_by(&inferred(&below_detection)), 12.5) > 0.08);
+
     let mut heaped = shaped(|z| (100.0 + 10.0 * z).round()).repeat(9);
     heaped.extend(shaped(|z| (1e3 + 1e2 * z).round() / 10.0));
     assert_eq!(inferred(&heaped).step(), Some(0.1));

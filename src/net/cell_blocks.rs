@@ -27,7 +27,7 @@ thread_local!(static BUFFERS: Cell<Buffers> = Cell::default());
 pub enum Movable {
     /// None.
     None,
-    /// All but the measurements that lie within one step, whose ends are the dearest to find.
+    /// Those that are missing or censored, at a bound or an atom, or levels. Other measurements stay, since their ends are dear to find.
     Wide,
     /// All.
     All,

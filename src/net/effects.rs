@@ -91,6 +91,14 @@ impl Effects {
         offset[0]
     }
 
+    /// A bound on the size of any one input's effect, on any unit and in any row.
+    pub(super) fn largest_offset(&self, data: &Dataset) -> f64 {
+        let factors =
+            |&column: &usize| (0..data.rows()).map(move |row| term(data, &self.levels, column, row).1.abs());
+        let largest_effect = self.table.iter().map(|effect| effect.abs()).fold(0.0, f64::max);
+        largest_effect * data.schema().inputs().iter().flat_map(factors).fold(0.0, f64::max)
+    }
+
     /// Empty without inputs.
     pub fn by_unit<'a>(&'a mut self, data: &'a Dataset) -> impl Iterator<Item = UnitEffects<'a>> {
         let (tables, levels) = (self.table.chunks_mut(data.schema().terms().max(1)), &self.levels);

@@ -7,7 +7,7 @@ use crate::error::{EditFault, Result, check};
 use crate::math::parallel;
 use crate::math::slices::first_non_finite;
 
-/// Rounding in a larger change of an effect can take a state out of its cell.
+/// Rounding in a larger shift can take a state out of its cell.
 const SAFE_CHANGE: f64 = 1e4;
 
 impl NetState {
@@ -52,7 +52,7 @@ impl NetState {
         let changes = self.effects.table.iter().zip(effects).map(|(old, new)| old - new).collect();
         let (change, data) = (Effects { table: changes, ..new }, &self.data);
         let states = &mut self.layers[0].states;
-        let backup = change.table.iter().any(|change| change.abs() > SAFE_CHANGE).then(|| states.clone());
+        let backup = (change.largest_offset(data) > SAFE_CHANGE).then(|| states.clone());
         let cost = states.len() * data.schema().inputs().len();
         parallel::each(states.chunks_mut(rows).enumerate(), cost, |(unit, states)| {
             change.add_offsets(data, unit, 0, states)

@@ -11,6 +11,8 @@ use crate::math::slices::{add_scaled, mean};
 
 /// How far rounding, or another machine's maths library, may leave a state outside its cell, relative to its size.
 const CELL_TOLERANCE: f64 = 1e-9;
+/// That share is of a stored state up to this size. Past it, rounding would lose the cell.
+const MOST_SIZE: f64 = 1e6;
 /// Regressions on the inputs at the start, so that the first hidden units are not built to explain their effects.
 const FIRST_REGRESSIONS: usize = 10;
 
@@ -137,7 +139,7 @@ impl NetState {
         let tolerance = if self.effects.table.is_empty() {
             0.0
         } else {
-            CELL_TOLERANCE * units.clone().map(size).fold(1.0, f64::max)
+            CELL_TOLERANCE * units.clone().map(size).fold(1.0, f64::max).min(MOST_SIZE)
         };
         let state = |own| self.gross_state(units.start + own, row);
         self.data.constraint(row, column).is_met(units.len(), state, tolerance)

@@ -103,13 +103,13 @@ impl<A: UnitActivation + Clone> Posterior<A> {
         self.keep_draw(net, Residuals::default())
     }
 
-    /// The same, with the weak correlations that the net leaves in its visible units' noise, as [`Fit`](crate::Fit) keeps its
-    /// draws. Filled cells and new rows then follow those too, so that a later regression on them loses no weak effects.
+    /// The same, with the weak correlations that the net leaves in its visible units' noise, as [`Fit`](crate::fit::Fit) keeps its
+    /// draws. Filled cells and new rows then follow those too, so that a later regression on them keeps most of its weak effects.
     ///
     /// # Errors
     /// As for [`keep`](Self::keep).
     pub fn keep_with_residuals<P: StructurePrior>(&mut self, net: &DeepBeliefNet<P, A>) -> Result<()> {
-        self.keep_draw(net, Residuals::of(net))
+        self.keep_draw(net, Residuals::of(net, self.len()))
     }
 
     fn keep_draw<P: StructurePrior>(

@@ -48,7 +48,7 @@ impl TrainingFills {
             return;
         }
         let layers = [net.layer(0).to_vec()];
-        let residuals = Residuals::of(net);
+        let residuals = Residuals::of(net, number);
         let model = Model {
             schema: data.schema(),
             activations: net.model.activations(),

@@ -1,5 +1,6 @@
 //! Many weak effects on one column survive in filled cells and new rows.
 
+use cibp::data::CensoredCell;
 use cibp::prelude::*;
 
 use crate::support::*;
@@ -70,5 +71,22 @@ fn noise_gains_no_effects() -> cibp::Result<()> {
         variances.push(sd(run.imputation(0.9)?.cells().map(|cell| cell.mean).collect::<Vec<_>>()).powi(2));
     }
     assert!(mean(variances.clone()) < 0.006, "{variances:?}");
+    Ok(())
+}
+
+/// Left out, censored cells would give the rest a mean, and the pair a correlation of 0.7. A chance one has an error of 0.06.
+#[test]
+fn censoring_makes_no_correlation() -> cibp::Result<()> {
+    let mut rng = StdRng::seed_from_u64(3);
+    let rows = DMatrix::from_fn(ROWS, 2, |_, _| normal(&mut rng));
+    let cells =
+        (0..2).flat_map(|column| (0..ROWS).map(move |row| (row, column))).filter(|&cell| rows[cell] < -0.25);
+    let censored: Vec<CensoredCell> = cells
+        .map(|(row, column)| CensoredCell { row, column, lower: f64::NEG_INFINITY, upper: -0.25 })
+        .collect();
+    let drawn =
+        fitted(&Dataset::from_matrix(&rows)?.censored(&censored)?, &mut rng)?.fantasies(4_000, &mut rng)?;
+    let product = mean(drawn.row_iter().map(|row| row[0] * row[1]));
+    assert!(product.abs() < 0.25, "{product}");
     Ok(())
 }

@@ -93,6 +93,7 @@ fn effects_and_levels_keep_every_cell_met() -> cibp::Result<()> {
     let (effects, scales) = ([0.5, -1.0, 2.0].repeat(3), [0.0; 3]);
     assert_refused(&mut net, "effects", |net| net.set_effects(&effects[1..], &scales));
     assert_refused(&mut net, "NaN", |net| net.set_effects(&[f64::NAN; 9], &scales));
+    assert_refused(&mut net, "its cell", |net| net.set_effects(&[1e300; 9], &scales));
     net.set_effects(&effects, &scales)?;
     assert!(net.effects().iter().eq(&effects) && net.ln_effect_scales().iter().eq(&scales));
     net.validate()?;

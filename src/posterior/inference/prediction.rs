@@ -20,9 +20,9 @@ impl Particles<'_> {
     pub(super) fn find_residuals_of(&mut self, units: Range<usize>) {
         let own = &mut *self.own;
         with_simd!(simd => for (unit, residual) in units.clone().zip(self.model.residuals.0.get(units).unwrap_or_default()) {
-            let noise = Wide::load(simd, &own.states[unit].minus(&own.means[unit]));
+            let (zero, noise) = (Wide::splat(simd, 0.0), Wide::load(simd, &own.states[unit].minus(&own.means[unit])));
             let whole = (noise + residual.own.bias).plus_weighted(&residual.own.parents, &own.block.outputs[1]);
-            own.residuals[unit] = (whole * residual.own.precision.sqrt() * noise.reload(&own.masks[unit])).store();
+            own.residuals[unit] = zero.if_below(zero.reload(&own.masks[unit]), whole * residual.own.precision.sqrt(), zero).store();
         });
     }
 
@@ -32,7 +32,7 @@ impl Particles<'_> {
             (self.model, self.model.schema.units_of(column), Lanes::splat(1.0));
         self.refresh_means_of(units.clone());
         let (own, residuals) = (&mut *self.own, model.residuals.0.get(units.clone()).unwrap_or_default());
-        with_simd!(simd => for (unit, residual) in units.clone().zip(residuals).filter(|(_, own)| !own.slopes.is_empty()) {
+        with_simd!(simd => for (unit, residual) in units.clone().zip(residuals).filter(|(_, residual)| !residual.slopes.is_empty()) {
             let (zero, is_missing) = (Wide::splat(simd, 0.0), Wide::splat(simd, 1.0) - Wide::load(simd, &own.masks[unit]));
             let shift = zero.plus_weighted(&residual.slopes, &own.residuals) * is_missing * residual.sd();
             own.means[unit] = own.means[unit].plus(&shift.store());

@@ -224,7 +224,7 @@ impl<'a> Predictive<'a> {
 }
 
 /// An interval with equal tails. But an end that falls on a level or an atom leaves less than its share outside, and the
-/// other end then takes up the rest. `ends` gives the quantiles at two shares, and `tails` the masses beyond two ends.
+/// other end then takes up the rest. If both do, it is the narrower of the two ways. `ends` gives the quantiles at two shares, and `tails` the masses beyond two ends.
 fn central_interval(
     coverage: f64,
     ends: impl Fn([f64; 2]) -> [f64; 2],
@@ -232,7 +232,8 @@ fn central_interval(
 ) -> [f64; 2] {
     let tail = 0.5 - 0.5 * coverage;
     let [below, above] = tails(ends([tail, 1.0 - tail])).map(|mass| (tail - mass).max(0.0));
-    ends(if below > above { [tail, 1.0 - tail - below] } else { [tail + above, 1.0 - tail] })
+    let [one, other] = [[tail, 1.0 - tail - below], [tail + above, 1.0 - tail]].map(ends);
+    if one[1] - one[0] < other[1] - other[0] { one } else { other }
 }
 
 /// The k-th of n draws has k/(n + 1) of the distribution below it, on average.

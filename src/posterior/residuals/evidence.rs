@@ -5,7 +5,7 @@ use std::ops::Range;
 use faer::{Mat, unzip, zip};
 
 use super::explained;
-use crate::data::Coding;
+use crate::data::{Coding, Constraint};
 use crate::math::components::product;
 use crate::math::draw;
 use crate::math::lanes::{LANES, Lanes, Wide, with_simd};
@@ -53,7 +53,7 @@ impl<'a> Evidence<'a> {
         }
         // The mean of x²y² is 1 + 2ρ², of which only the 1 is information.
         zip!(&mut information, &scores)
-            .for_each(|unzip!(own, score)| *own *= (1.0 - 2.0 * (score / *own).powi(2)).max(0.75));
+            .for_each(|unzip!(sum, score)| *sum *= (1.0 - 2.0 * (score / *sum).powi(2)).max(0.75));
         let implied = implied_correlations(net, units.clone(), own);
         Self { first_unit: units.start, own: &own[units], scores, information, implied }
     }
@@ -145,9 +145,12 @@ fn write_residuals(net: &NetState, unit: usize, own: &UnitParameters, first: usi
         write_noise(net, Unit::new(0, unit), first, residuals);
     }
     own.inputs(&net.layers[1].outputs, net.rows(), first, &mut own_inputs);
-    let (cells, per_sd) = (&net.data().cells(column)[first..], own.precision.sqrt());
-    for ((residual, own_input), cell) in residuals.iter_mut().zip(own_inputs).zip(cells) {
-        *residual = if cell.is_nan() { 0.0 } else { (*residual + own_input) * per_sd };
+    let (data, per_sd) = (net.data(), own.precision.sqrt());
+    for ((residual, own_input), row) in residuals.iter_mut().zip(own_inputs).zip(first..) {
+        // A censored cell counts, or the rest of its column would not be centred.
+        let is_missing =
+            data.cells(column)[row].is_nan() && data.constraint(row, column) == Constraint::Missing;
+        *residual = if is_missing { 0.0 } else { (*residual + own_input) * per_sd };
     }
 }
 

@@ -46,14 +46,15 @@ impl Residual {
 impl Residuals {
     pub const NONE: &Self = &Self(Vec::new());
 
-    /// One draw of them, given the net's present states.
-    pub fn of(net: &NetState) -> Self {
+    /// One draw of them, given the net's present states. Each of a chain's draws needs another `number`.
+    pub fn of(net: &NetState, number: usize) -> Self {
         let (own, units) = (own_parents(net), net.width(0));
         let size = units.div_ceil(units.div_ceil(BLOCK_UNITS));
         let blocks = (0..units).step_by(size).map(|first| first..units.min(first + size));
         let slopes = parallel::map(blocks, 20 * net.rows() * units, |block| {
             // A chain's generator is left alone, so that keeping a draw does not change the next.
-            let rng = &mut parallel::stream(net.layer(0)[block.start].bias.to_bits(), block.start);
+            let rng =
+                &mut parallel::stream(net.layer(0)[block.start].bias.to_bits(), number * units + block.start);
             Evidence::of(net, block, &own).draw_slopes(rng)
         })
         .concat();
@@ -71,10 +72,13 @@ impl Residuals {
     #[cfg(feature = "serde")]
     pub fn check(&self, units: usize, parents: usize) -> crate::Result<()> {
         use crate::error::check;
+        const LARGEST: f64 = 1e100;
 
         check::length("residuals", self.0.len(), if self.is_empty() { 0 } else { units })?;
         for (index, Residual { own, slopes }) in self.0.iter().enumerate() {
-            own.check(crate::net::Unit::new(0, index), (f64::MIN_POSITIVE, f64::MAX))?;
+            own.check(crate::net::Unit::new(0, index), (LARGEST.recip(), LARGEST))?;
+            let size = own.parents.iter().map(|link| link.weight.abs()).fold(own.bias.abs(), f64::max);
+            check::that(size <= LARGEST, "a residual's bias or weight", size, "at most 1e100")?;
             own.parents.iter().try_for_each(|link| check::index("parent", link.unit, parents).map(drop))?;
             slopes.iter().try_for_each(|link| check::index("unit", link.unit, units).map(drop))?;
             check::that(explained(slopes) < 1.0, "a sum of squared slopes", explained(slopes), "below 1")?;
