@@ -82,7 +82,8 @@ fn clipped_scores(mut columns: Mat<f64>) -> Mat<f64> {
     columns
 }
 
-fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
+/// Each pair of indices once, the lower first.
+pub(crate) fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..count).flat_map(|j| (0..j).map(move |i| (i, j)))
 }
 

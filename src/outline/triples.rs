@@ -3,6 +3,7 @@
 use faer::{Mat, MatRef};
 
 use crate::math::components::product;
+use crate::math::dependence::pairs;
 use crate::math::slices::standardise;
 use crate::posterior::features::correlations;
 
@@ -24,9 +25,8 @@ impl Triple {
                     scores[(row, at)] * scores[(row, pivot)] / rows as f64
                 });
                 let moments = product(weighted.transpose(), scores.subcols(0, pivot));
-                let pairs = (0..pivot).flat_map(|b| (0..b).map(move |a| (a, b)));
                 triples.extend(
-                    pairs
+                    pairs(pivot)
                         .filter(|&pair| moments[pair].abs() >= least)
                         .map(|(a, b)| Self([a, b, pivot].map(|at| block[at]))),
                 );

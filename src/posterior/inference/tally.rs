@@ -120,6 +120,12 @@ impl<'a> Predictive<'a> {
         self.sums[..self.coding.levels().len()].iter().map(|sum| sum / self.runs)
     }
 
+    /// The total probability of the levels that count, by their value and their own probability.
+    fn mass(&self, counts: impl Fn(f64, f64) -> bool) -> f64 {
+        let levels = self.coding.levels().iter().zip(self.probabilities());
+        levels.filter(|&(&level, share)| counts(level, share)).map(|(_, share)| share).sum()
+    }
+
     /// A category has none, and gives its likeliest level.
     pub fn mean(&self) -> f64 {
         match self.coding {
@@ -172,16 +178,8 @@ impl<'a> Predictive<'a> {
                 let ends = |shares: [f64; 2]| {
                     shares.map(|share| levels[quantile_index(self.probabilities(), share)])
                 };
-                let mass = |counts: &dyn Fn(f64) -> bool| -> f64 {
-                    levels
-                        .iter()
-                        .zip(self.probabilities())
-                        .filter(|(level, _)| counts(**level))
-                        .map(|(_, share)| share)
-                        .sum()
-                };
                 central_interval(coverage, ends, |[lower, upper]| {
-                    [mass(&|level| level < lower), mass(&|level| level > upper)]
+                    [self.mass(|level, _| level < lower), self.mass(|level, _| level > upper)]
                 })
             }
             _ => [self.mean(); 2],
@@ -191,23 +189,14 @@ impl<'a> Predictive<'a> {
     /// The probability of a value at least as far out as this one, which the column holds and the target had: twice the
     /// nearer tail, or for a category that of all levels that are no likelier.
     pub fn tail_probability(&self, value: f64) -> f64 {
-        let of_levels = |counts: &dyn Fn(f64, f64) -> bool| {
-            self.coding
-                .levels()
-                .iter()
-                .zip(self.probabilities())
-                .filter(|&(&level, share)| counts(level, share))
-                .map(|(_, share)| share)
-                .sum::<f64>()
-        };
         let tail = match self.coding {
             Coding::Measure(_) => 2.0 * self.sums[2].min(self.sums[3]) / self.runs,
             Coding::Ordered { .. } => {
-                2.0 * of_levels(&|level, _| level <= value).min(of_levels(&|level, _| level >= value))
+                2.0 * self.mass(|level, _| level <= value).min(self.mass(|level, _| level >= value))
             }
             _ => {
-                let own = of_levels(&|level, _| level == value);
-                of_levels(&|_, share| share <= own)
+                let own = self.mass(|level, _| level == value);
+                self.mass(|_, share| share <= own)
             }
         };
         tail.min(1.0)
